@@ -1,0 +1,1 @@
+"""Drafts, and the conversations, plans and documents that they come from."""

@@ -1,0 +1,45 @@
+"""Asking git. A project need not be a repository, and git need not be installed."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import subprocess
+
+_SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
+
+
+def git(root: str, *args: str, stdin: str | None = None, timeout: float = 60) -> str | None:
+    """What the command printed, or None if it failed."""
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.quotepath=off", "--no-optional-locks", *args],
+            cwd=root,
+            input=(stdin or "").encode("utf-8", "surrogateescape"),
+            capture_output=True,
+            timeout=timeout,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None
+
+
+def project_files(root: str) -> list[str]:
+    """Paths of the files that git tracks or would track. Some may be deleted, or be symlinks."""
+    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listed:
+        return sorted(set(listed.split("\0")) - {""})
+    found = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name not in _SKIPPED and not name.startswith(".")]
+        found += [os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/") for name in names]
+    return sorted(found)
+
+
+def author(root: str) -> str:
+    """Who is working here: git's user name, else the login name."""
+    name = os.environ.get("GIT_AUTHOR_NAME") or (git(root, "config", "user.name") or "").strip()
+    try:
+        return name or getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"

@@ -1,0 +1,79 @@
+"""Path patterns, read as Claude Code reads them in a rule file.
+
+`*` and `?` stay within a folder, `**` crosses folders, `{a,b}` is either, and a pattern that matches a
+folder matches all below it. A wildcard pattern with no `/` matches at any depth. Square brackets are
+literal, because web frameworks put them in file names. No regular expressions are used, so that a
+pattern costs a hook nothing to compile and cannot make it hang.
+"""
+
+from __future__ import annotations
+
+_MOST_ALTERNATIVES = 64
+
+
+def is_literal(pattern: str) -> bool:
+    return "*" not in pattern and "?" not in pattern and "{" not in pattern
+
+
+def expand(pattern: str) -> list[str]:
+    """Equivalent patterns without braces, each anchored at the project's root."""
+    pending, done = [pattern.strip().replace("\\", "/")], list[str]()
+    while pending and len(done) < _MOST_ALTERNATIVES:
+        text = pending.pop()
+        close = text.find("}")
+        start = text.rfind("{", 0, max(close, 0))
+        if start >= 0:
+            options = text[start + 1 : close].split(",")
+            pending += [text[:start] + option + text[close + 1 :] for option in reversed(options)]
+            continue
+        anywhere = not is_literal(text) and "/" not in text.rstrip("/") and not text.startswith("**/")
+        parts = [part for part in text.split("/") if part not in ("", ".")] or ["**"]
+        done.append("/".join(["**", *parts] if anywhere and parts != ["**"] else parts))
+    return list(dict.fromkeys(done))
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Whether a project-relative path is in the pattern's scope."""
+    names = path.split("/")
+    return any(_match_parts(option.split("/"), names) for option in expand(pattern))
+
+
+def fixed_prefix(expanded: str) -> str:
+    """The folders before the first wildcard of an expanded pattern; all of it if it has none."""
+    parts = expanded.split("/")
+    return "/".join(parts[: next((i for i, part in enumerate(parts) if not is_literal(part)), len(parts))])
+
+
+def prefixes(path: str) -> list[str]:
+    """Every `fixed_prefix` that a pattern matching this path can have."""
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts) + 1)]
+
+
+def _match_parts(parts: list[str], names: list[str]) -> bool:
+    reached = {0}
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {i + 1 for i in reached if i < len(names) and _match_name(part, names[i])}
+        if not reached:
+            return False
+    return True
+
+
+def _match_name(pattern: str, name: str) -> bool:
+    at = position = resume = 0
+    star = -1
+    while position < len(name):
+        if at < len(pattern) and pattern[at] == "*":
+            star, resume = at, position
+            at += 1
+        elif at < len(pattern) and pattern[at] in ("?", name[position]):
+            at, position = at + 1, position + 1
+        elif star >= 0:
+            resume += 1
+            at, position = star + 1, resume
+        else:
+            return False
+    return not pattern[at:].strip("*")

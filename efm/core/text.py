@@ -1,0 +1,26 @@
+"""Keeping stored text as text wherever it is shown."""
+
+from __future__ import annotations
+
+# Control characters can move a terminal's cursor; direction overrides can hide words from a reviewer.
+_UNSAFE = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], " "
+)
+
+
+def printable(text: str) -> str:
+    """Without control characters, except line ends and tabs."""
+    return text.translate(_UNSAFE)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Printable, on one line, and cut with an ellipsis to at most `limit` characters."""
+    line = " ".join(printable(text).split())
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, singular: str, plural: str | None = None) -> str:
+    """`1 entry`, `2 entries`."""
+    if number == 1:
+        return f"1 {singular}"
+    return f"{number:,} {plural or (singular[:-1] + 'ies' if singular.endswith('ry') else singular + 's')}"

@@ -1,0 +1,1 @@
+"""Pinning sources, finding them again, and checking guards."""

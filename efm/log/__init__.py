@@ -1,0 +1,1 @@
+"""The append-only log: the only code that touches its files."""

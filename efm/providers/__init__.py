@@ -1,0 +1,1 @@
+"""Embedders and language models, each a thin adapter."""

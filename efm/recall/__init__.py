@@ -1,0 +1,1 @@
+"""Ranking, and what to deliver when."""

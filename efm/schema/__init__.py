@@ -1,0 +1,1 @@
+"""The shapes of an entry and of the settings, from which the JSON Schemas are generated."""

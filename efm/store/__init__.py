@@ -1,0 +1,1 @@
+"""One memory on disk: reading it through a fresh index, and saving to it."""

@@ -1,0 +1,1 @@
+"""Rule files, evolution, consolidation and reasoning."""

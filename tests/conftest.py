@@ -1,0 +1,38 @@
+import os
+import sqlite3
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Repo
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+def pytest_report_header():
+    return f"sqlite {sqlite3.sqlite_version}"
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees the user's memory, git settings, keys or providers."""
+    for name in list(os.environ):
+        if name.startswith(
+            ("EFM_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OLLAMA_", "GIT_")
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("EFM_HOME", str(tmp_path_factory.mktemp("efm-home")))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Tester")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "tester@example.org")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A git repository with an empty store, embeddings off, and src/app.py."""
+    return Repo.create(tmp_path / "my project")
