@@ -1,0 +1,92 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from efm.core.secrets import find_secret, redact, strip_private
+
+# Joined at run time, so that scanners do not take this file for a leak.
+NOISE = "q7Zp2Lk9Xw4Rt8Vb1Nm6Hs3Jd5Fg0CyAeUoI"
+SECRETS = [
+    ("use {} to push", "ghp_" + NOISE),
+    ("{}", "github_pat_11AB_" + NOISE),
+    ("id {} leaked", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYzz12345678"),
+    ("key `{}`", "sk-ant-" + "api03-" + NOISE),
+    ("{}.", "sk-" + NOISE),
+    ("STRIPE={}", "sk_live_" + NOISE),
+    ("{}", "xoxb-" + "1234567890-" + NOISE),
+    ("{}", "AIza" + NOISE[:35]),
+    ("{}", "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxIn0." + NOISE),
+    ("postgres://app:{}@db/prod", "s3cr3t-pw"),
+    ("redis://:{}@cache", "opensesame"),
+    ("curl -u deploy:{} localhost", "Tr0ub4dor"),
+    ("Authorization: Bearer {}", NOISE),
+    ("Authorization: Basic {}", "ZGVwbG95OlRyMHViNGRvcg=="),
+    ("DB_PASSWORD={}", "correcthorse"),
+    ("DB_PASS={}\nPORT=1", "pa55word!"),
+    ('password = "{}"', "correcthorse"),
+    ('{{"api_key": "{}"}}', "9f8e7d6c5b4a39281706"),
+    ("the staging password is {}, by the way", "hunter2"),
+    ("mysql --password {} app", "Tr0ub4dor"),
+    ("export SERVICE_TOKEN={}", NOISE),
+    ("SIGNING_KEY={}", NOISE),
+    ("İİ mật khẩu password: {}", "Tr0ub4dor"),
+    ("{} and on", "-----BEGIN RSA PRIVATE " + f"KEY-----\n{NOISE}\n-----END RSA PRIVATE KEY-----"),
+    ("{}", "-----BEGIN OPENSSH PRIVATE " + f"KEY-----\n{NOISE}\n{NOISE}"),
+]
+TALK = [
+    "never log the password",
+    "The token is refreshed every 15 minutes; the secret is rotated monthly",
+    "password = os.environ['DB_PASSWORD']",
+    "password: required",
+    "The password is argon2-hashed, and the password is 12-characters long",
+    "token = self.auth_token_v2",
+    "token=get_token(user)",
+    "API_KEY=${API_KEY} and TOKEN=<your token> and SECRET=changeme",
+    'api_key_env: "OPENAI_API_KEY", password: "DB_PASSWORD"',
+    "max_tokens=4096 and token_ttl: 3600s",
+    "cache key: tenant-42-orders-2026",
+    "idempotency_key=9f8e7d6c5b4a39281706",
+    "postgres://user:password@localhost:5432/db and http://localhost:8080/a@b",
+    "the task-scheduling-and-retry-policy uses sk-learn-compatible-estimators",
+    "commit 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39 bypass=enabled2024",
+    "Authorization: Bearer $TOKEN",
+    "src/auth/token.py::refresh_token and src/auth/password.py:L10-L20 and docs/a.md#Password:L10-L20",
+    "tokens starting with ghp_ or sk_live_ must not be committed",
+]
+
+
+@pytest.mark.parametrize(("frame", "secret"), SECRETS, ids=range(len(SECRETS)))
+def test_a_secret_is_found_and_only_it_is_removed(frame, secret):
+    text = frame.format(secret)
+    assert find_secret(text)
+    assert find_secret(json.dumps("line\n" + text))
+    assert redact(text) == frame.format("[redacted]")
+    assert find_secret(redact(text)) is None
+
+
+@pytest.mark.fault("Secrets")
+@pytest.mark.parametrize("text", TALK)
+def test_talk_about_secrets_is_accepted(text):
+    assert find_secret(text) is None
+    assert redact(text) == text
+
+
+@given(st.lists(st.sampled_from([f.format(s) for f, s in SECRETS] + TALK) | st.text(max_size=9)))
+def test_nothing_is_left_after_redaction(parts):
+    assert find_secret(redact("\n".join(parts))) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a <private>b</private> c", "a  c"),
+        ("a <PRIVATE>b\n<private>c</private> d</Private>e", "a e"),
+        ("a <private>never closed", "a "),
+        ("a private method, x < y", "a private method, x < y"),
+    ],
+)
+def test_private_text_is_dropped(text, left):
+    assert strip_private(text) == left
