@@ -2,13 +2,40 @@
 
 from __future__ import annotations
 
-from efm.schema.sections.base import Positive, Section
+from pydantic import Field
+
+from efm.schema.sections.base import Many, Positive, Section
 
 
 class Import(Section):
-    pass
+    supported_sources: Many[str] = Field(
+        default=["*.{md,markdown,mdx,rst,txt}", "*.{py,ts,tsx,js,jsx,mjs,cjs,go}"]
+    )
+    """The kinds of file that a scan reads, as globs."""
+    doc_roots: Many[str] = Field(default=["."])
+    """The folders and files that a scan looks in."""
 
 
 class Scan(Section):
     max_documents: Positive = 20
-    """Most documents that one scan reads."""
+    """Most files that one scan takes drafts from. The best are taken."""
+    max_file_size_bytes: Positive = 5_242_880
+    """A larger file is left out of a scan, and refused by `efm import`."""
+    max_commits: int = Field(default=500, ge=0)
+    """How many of the latest commits a scan reads; 0 for none."""
+    exclude_patterns: Many[str] = Field(
+        default=[
+            "**/{node_modules,venv,.venv,site-packages,__pycache__,dist,build}/**",
+            "**/{vendor,_vendor,vendored,third_party}/**",
+            "*.min.js",
+        ]
+    )
+    """Globs that a scan leaves out, besides what git ignores."""
+    high_value_filenames: Many[str] = Field(
+        default=["INCIDENTS.md", "DECISIONS.md", "ARCHITECTURE.md", "RUNBOOK.md", "CLAUDE.md", "AGENTS.md"]
+    )
+    """Files with these names are read first, and their candidates rank higher."""
+    relevance_keywords: Many[str] = Field(
+        default=["MUST", "NEVER", "INVARIANT", "LESSON", "DECISION", "ROOT CAUSE", "WARNING", "BECAUSE"]
+    )
+    """The more of these a file has, in any letter case, the sooner it is read."""
