@@ -1,0 +1,1 @@
+"""Connecting a project to Claude Code: `efm init`, `uninstall` and `doctor`."""

@@ -1,0 +1,95 @@
+"""Which of EFM's hooks Claude Code will run in a project. SessionStart asks, so imports must stay cheap."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from efm.core.files import read_text
+from efm.core.project import Project, asset
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from efm.core.record import Json
+
+LOCAL_SETTINGS = ".claude/settings.local.json"
+SHARED_SETTINGS = ".claude/settings.json"
+RECEIPT = ".memory/local/install.json"
+LAUNCHER = "efm_hook.py"
+
+
+def table() -> Json:
+    """By event, the one group of hooks that EFM needs."""
+    events = json.loads(read_text(asset("hooks", "hooks.json")))["hooks"]
+    return {event: groups[0] for event, groups in events.items()}
+
+
+def is_ours(hook: Json) -> bool:
+    command = str(hook.get("command"))
+    return LAUNCHER in command or command.split()[:2] == ["efm", "hook"]
+
+
+def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each hook as (event, group, hook). Whatever has another shape is passed over."""
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in _objects(groups):
+            for hook in _objects(group.get("hooks")):
+                yield event, group, hook
+
+
+def settings_files(project: Project) -> Iterator[str]:
+    """The files that the client reads when it is started in the project, the strongest first."""
+    yield project.absolute(LOCAL_SETTINGS)
+    if (main := project.main_store()) != project.store:
+        yield Project(os.path.dirname(main)).absolute(LOCAL_SETTINGS)
+    yield project.absolute(SHARED_SETTINGS)
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
+    yield os.path.join(home, "settings.json")
+
+
+def read_settings(path: str) -> Json:
+    """As the client takes them: a file that it cannot use counts as empty."""
+    try:
+        settings = json.loads(read_text(path))
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def unwired(project: Project) -> list[str]:
+    """The events for which no settings file runs EFM, or does so for too few tools."""
+    needed = table()
+    for path in settings_files(project):
+        for event, group, hook in hooks_in(read_settings(path)):
+            if event in needed and is_ours(hook) and _covers(group, needed[event]):
+                del needed[event]
+        if not needed:
+            break
+    return list(needed)
+
+
+def missing_hooks(project: Project) -> list[str]:
+    """The events that have dropped out of the settings; `efm init` puts them back.
+
+    Empty under the plugin, which brings its own hooks, and in a clone that was never wired.
+    """
+    if os.environ.get("CLAUDE_PLUGIN_ROOT"):
+        return []
+    events = unwired(project)
+    if events and len(events) == len(table()) and not os.path.exists(project.absolute(RECEIPT)):
+        return []
+    return events
+
+
+def _covers(group: Json, needed: Json) -> bool:
+    matcher = str(group.get("matcher") or "*")
+    if matcher in ("*", ".*"):
+        return True
+    return "matcher" in needed and set(needed["matcher"].split("|")) <= set(matcher.split("|"))
+
+
+def _objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

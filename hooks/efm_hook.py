@@ -1,0 +1,37 @@
+"""Starts EFM's hook. `efm init` wires it as `python -EPS efm_hook.py`; it is compiled anew on every call."""
+
+import gc
+import os
+import sys
+
+
+class LateSite:
+    """Sets up site-packages when an import first needs them. Most hooks use the standard library only."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> object:
+        import importlib.util
+        import site
+
+        sys.meta_path.remove(cls)  # type: ignore[arg-type]
+        site.main()
+        return importlib.util.find_spec(name)
+
+
+def main() -> None:
+    gc.disable()
+    home = os.path.dirname(os.path.dirname(__file__))
+    if os.path.basename(home) == "_assets":  # from a wheel; otherwise this is a checkout
+        home = os.path.dirname(os.path.dirname(home))
+    sys.path.append(home)
+    sys.meta_path.append(LateSite)  # type: ignore[arg-type]
+
+    from efm.claude import hook
+
+    hook.main()
+    sys.stdout.flush()
+    os._exit(0)  # the agent is waiting, and tearing the interpreter down does nothing for it
+
+
+if __name__ == "__main__":
+    main()
