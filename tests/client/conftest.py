@@ -1,0 +1,3 @@
+from tests.client.fixtures import claude, installation, project, real_client
+
+__all__ = ["claude", "installation", "project", "real_client"]
