@@ -1,0 +1,160 @@
+"""What the user has allowed, kept in their own folder.
+
+A repository's config may ask for a provider and a model. Whether anything is sent, to which address and
+with which key is decided here alone.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from efm.core.errors import InvalidError
+from efm.core.files import read_text, storage_error, write_atomic
+from efm.core.lock import FileLock
+from efm.core.project import Project, user_home
+from efm.providers import ProviderError
+from efm.providers.services import SERVICES
+
+EVERYWHERE = "*"
+
+
+class Grant(NamedTuple):
+    provider: str
+    project: str
+    """A project's folder, or `EVERYWHERE`."""
+    address: str = ""
+    address_given: bool = False
+    """The user typed the address, so the provider's own variable has no say."""
+    key_env: str = ""
+    model: str = ""
+    """For `local`, the model that may be downloaded."""
+
+
+class Access(NamedTuple):
+    address: str
+    key: str
+
+
+def scope(project: Project) -> str:
+    """A project's name in the consent file. Linked worktrees share their main checkout's."""
+    return os.path.dirname(project.main_store())
+
+
+def grants() -> list[Grant]:
+    try:
+        found = [Grant(**grant) for grant in json.loads(read_text(_path()).strip() or "[]")]
+        if any(list(map(type, grant)) != list(map(type, Grant("", ""))) for grant in found):
+            raise TypeError("a value has the wrong type")
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (OSError, ValueError, TypeError) as error:
+        raise ProviderError(
+            f"{_path()} cannot be read ({error}). Delete it, then run `efm consent` again."
+        ) from None
+    return found
+
+
+def allow_remote(provider: str, project: str, address: str | None, key_env: str | None) -> Grant:
+    if key_env and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", key_env):
+        raise InvalidError("--key-env takes the name of an environment variable, not the key itself.")
+    url = _url(provider, address) if address else _usual_address(provider)
+    return _keep(Grant(provider, project, url, bool(address), key_env or ""))
+
+
+def allow_download(model: str) -> Grant:
+    return _keep(Grant("local", EVERYWHERE, model=model))
+
+
+def revoke(provider: str, project: str | None) -> list[Grant]:
+    """Withdraw what lets `project` use the provider; without one, every grant for it. Returns what went."""
+    with _lock():
+        before = grants()
+        gone = [
+            grant
+            for grant in before
+            if grant.provider == provider and (project is None or grant.project in (project, EVERYWHERE))
+        ]
+        _write([grant for grant in before if grant not in gone])
+    return gone
+
+
+def may_download(model: str) -> bool:
+    return any(grant.provider == "local" and grant.model == model for grant in grants())
+
+
+def granted(provider: str, project: Project) -> Grant:
+    found = {grant.project: grant for grant in grants() if grant.provider == provider}
+    if grant := found.get(scope(project)) or found.get(EVERYWHERE):
+        return grant
+    raise ProviderError(f"{provider} needs your consent here; give it with `efm consent {provider}`")
+
+
+def access(grant: Grant) -> Access:
+    """Where to send a request, and the key to send with it."""
+    service = SERVICES[grant.provider]
+    if not grant.address_given and os.environ.get(service.address_env):
+        try:
+            unchanged = _usual_address(grant.provider) == grant.address
+        except InvalidError:
+            unchanged = False
+        if not unchanged:  # a project's Claude Code settings can set variables too
+            raise ProviderError(
+                f"{service.address_env} is not the address that you consented to ({grant.address}); "
+                f"if you changed it yourself, run `efm consent {grant.provider}` again"
+            )
+    names = (grant.key_env,) if grant.key_env else service.key_envs
+    key = next(filter(None, (os.environ.get(name, "").strip() for name in names)), "")
+    if service.needs_key and not key:
+        raise ProviderError(f"{grant.provider} has no key; set {' or '.join(names)}")
+    return Access(grant.address, key)
+
+
+def _usual_address(provider: str) -> str:
+    service = SERVICES[provider]
+    return _url(provider, os.environ.get(service.address_env) or service.address)
+
+
+def _url(provider: str, address: str) -> str:
+    url = address.strip().rstrip("/")
+    if provider == "ollama" and "://" not in url:  # OLLAMA_HOST is commonly written as host or host:port
+        url = f"http://{url}" if re.search(r":\d+$", url) else f"http://{url}:11434"
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if usable and "@" not in parts.netloc and not parts.query:
+            return url
+    except ValueError:
+        pass
+    raise InvalidError(
+        f"The address for {provider} must be an http or https URL without a password or a query, "
+        f"such as {SERVICES[provider].address}."
+    )
+
+
+def _keep(grant: Grant) -> Grant:
+    def subject(of: Grant) -> tuple[str, str, str]:
+        return of.provider, of.project, of.model
+
+    with _lock():
+        _write([*(other for other in grants() if subject(other) != subject(grant)), grant])
+    return grant
+
+
+def _write(kept: list[Grant]) -> None:
+    write_atomic(_path(), json.dumps([grant._asdict() for grant in kept], indent=2) + "\n", durable=True)
+
+
+def _lock() -> FileLock:
+    try:
+        os.makedirs(user_home(), exist_ok=True)
+    except OSError as error:
+        raise storage_error(user_home(), error) from error
+    return FileLock(os.path.join(user_home(), "consent.lock"))
+
+
+def _path() -> str:
+    return os.path.join(user_home(), "consent.json")
