@@ -1,0 +1,209 @@
+"""A shallow reading of a sentence: what it demands or forbids, of what, how much and in which order."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from efm.core.terms import words
+from efm.upkeep import lexicon, quantities
+from efm.upkeep.quantities import Bound, Quantity
+
+# Only the start of a very long statement is read, so that comparing two entries has a bounded cost.
+LONGEST = 600
+
+# Phrases become single words before a sentence is cut up.
+_PHRASES = {
+    r"\b(?:can|won|shan)['’]t\b|\bcannot\b": "must not",
+    r"n['’]t\b": " not",
+    r"['’]s\b": "",
+    r"\b(?:at most|no (?:more|longer|larger) than|up to|max(?:imum)?(?: of)?(?= \d)|capped at|limited to"
+    r"|(?:less|fewer|shorter|smaller|lower) than|(?:under|below|within)(?= \d))|<=?(?= ?\d)|≤": " _most ",
+    r"\b(?:at least|no (?:less|fewer) than|min(?:imum)?(?: of)?(?= \d)|exceed(?:s|ing)?\b"
+    r"|(?:more|longer|larger|greater|higher) than|(?:over|above)(?= \d))|>=?(?= ?\d)|≥": " _least ",
+    r"\b(?:instead of|rather than|in place of)\b": ", not",
+    r"\bno longer\b": "not",
+    r"\bprior to\b|\bahead of\b": "before",
+    r",? (?:and )?then\b": " before",
+    r"\b(?:has|have|needs?|ought) to\b": "must",
+    r"\b(?:is|are) used\b": "use",
+    r"\btim(?:e|es|ed)[ -]out\b": "timeout",
+    r"\bcheck(?:ed|s)?[ -]in(?=\W*$)|\bcheck(?:ed|s)?\b(?=[^.;]* into\b)": "commit",
+    r"\bby default\b": "default",
+    r"\bnon-(?=\w)": "non",
+}
+_PHRASE = re.compile("|".join(f"({pattern})" for pattern in _PHRASES), re.IGNORECASE)
+_REPLACEMENTS = list(_PHRASES.values())
+_PREFERENCE = re.compile(r"(\b(?:prefer|favou?r|choose)\w* [^.;]*?) (?:over|to) ", re.IGNORECASE)
+_EXCLUSION = re.compile(r"\b((?:keep|kept|stay|leave|left)s?\b[^.;]*?) (?:out of|away from) ", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:because|since|so that|otherwise|or else)\b[^.;]*|, so\b[^.;]*", re.IGNORECASE)
+_BREAK = re.compile(
+    r"[.!?:](?:\s+|$)|[;。；\n—]|\s[-–]\s|,? but\s"
+    r"|(?:,? and|,)\s+(?=(?:do |must )?(?:not|never|no|always)\b)",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(
+    r"\d\d?:\d\d|(?<![\w-])-\d[\w.]*\b|(?:(?<!\S)--?|[.$€£@])?\w+(?:(?:[./]|,(?=\d{3}))\w+)*[+#%]*|[<>=!]=|[<>]"
+)
+_BOUNDS: dict[str, Bound] = {"_most": "most", "_least": "least"}
+
+
+class Term(NamedTuple):
+    """`role` is subject, verb, object, state (after "is"), or one of `lexicon.ROLES`."""
+
+    meaning: str
+    role: str
+    named: bool
+    written: str
+
+
+@dataclass(slots=True)
+class Clause:
+    terms: list[Term] = field(default_factory=list)
+    amounts: list[Quantity] = field(default_factory=list)
+    negative: bool = False
+    permissive: bool = False
+    optional: bool = False
+    exclusive: bool = False
+    additive: bool = False
+
+    def meanings(self, *roles: str) -> set[str]:
+        return {term.meaning for term in self.terms if not roles or term.role in roles}
+
+    def order(self) -> tuple[set[str], set[str]] | None:
+        """What must come first, and what later."""
+        before, after = self.meanings("before"), self.meanings("after")
+        if bool(before) == bool(after):
+            return None
+        rest = {term.meaning for term in self.terms if term.role not in ("before", "after")}
+        return (rest, before) if bool(before) != self.negative else (after, rest)
+
+
+def read(text: str) -> list[Clause]:
+    """The clauses of a statement, without the reasons that it gives."""
+    text = _PREFERENCE.sub(r"\1, not ", _REASON.sub("", text[:LONGEST]))
+    text = _EXCLUSION.sub(r"not \1 in ", text)
+    text = _PHRASE.sub(lambda match: _REPLACEMENTS[(match.lastindex or 1) - 1], text)
+    clauses = (_Reader(part).read() for part in _BREAK.split(text))
+    return [clause for clause in clauses if clause.terms or clause.amounts]
+
+
+class _Reader:
+    """Walks one clause from left to right. Function words set the role of the words that follow."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[str] = _TOKEN.findall(text)
+        self.clause = Clause()
+        self.role = "verb"
+        self.bound: Bound = "exact"
+        self.has_subject = False
+        self.subject_amounts = 0
+
+    def read(self) -> Clause:
+        lowered = [token.lower() for token in self.tokens]
+        skip = False
+        for position, (word, following) in enumerate(zip(lowered, [*lowered[1:], ""], strict=False)):
+            if skip:
+                skip = False
+            elif found := quantities.read(word, following):
+                amount, skip = found
+                self._amount(amount)
+            elif word in ("that", "which") and following in lexicon.COPULAS:
+                skip = True
+            elif word in ("on", "off") and following in ("", "default", "in", "for"):
+                self._add(word, word, named=False)
+            elif not self._function_word(word):
+                self._content_word(position, word)
+        self._settle_labels()
+        self._settle_negation()
+        return self.clause
+
+    def _amount(self, amount: Quantity) -> None:
+        if self.role in ("scope", "condition") and not amount.dimension and self.bound == "exact":
+            self._add(amount.written, amount.written, named=True)  # a label, as in "for tier 2"
+        else:
+            self.clause.amounts.append(amount._replace(bound=self.bound))
+        self.bound = "exact"
+
+    def _function_word(self, word: str) -> bool:
+        clause = self.clause
+        if word in lexicon.NEGATIONS or word in lexicon.BANS:
+            clause.negative = not clause.negative or word in ("nor", "neither")
+            if word in ("not", "never") and self.role != "state":
+                self._end_subject("verb")
+        elif word in lexicon.OBLIGATIONS or word in lexicon.PERMISSIONS:
+            clause.permissive |= word in lexicon.PERMISSIONS
+            clause.optional |= word == "optional"
+            self._end_subject("verb")
+        elif word in lexicon.COPULAS:
+            if self.role == "verb" or not self.has_subject:
+                self._end_subject("state")
+        elif word in lexicon.USES:
+            if word in ("use", "uses"):
+                self._end_subject("means")
+            self.role = "means"
+        elif word in lexicon.ROLES:
+            self.role = lexicon.ROLES[word]
+        elif word in _BOUNDS:
+            self.bound = _BOUNDS[word]
+        elif word in lexicon.EXCLUSIVES:
+            clause.exclusive = True
+        elif word == "always":
+            self._end_subject(self.role if self.has_subject else "verb")
+        elif word in lexicon.ADDITIVES:
+            clause.additive = True
+        else:
+            return word in lexicon.FILLERS or word == "of"
+        return True
+
+    def _end_subject(self, role: str) -> None:
+        """What came before the first modal or "is" was the subject, unless that is inside a side clause."""
+        if self.role in ("condition", "exception", "before", "after"):
+            return
+        terms = self.clause.terms
+        if terms and not self.has_subject:
+            terms[:] = [t._replace(role="subject") if t.role in ("verb", "object") else t for t in terms]
+            self.subject_amounts = len(self.clause.amounts)
+        self.has_subject = True
+        self.role = role
+
+    def _content_word(self, position: int, word: str) -> None:
+        token = self.tokens[position]
+        if not word.isascii() and len(parts := words(word)) > 1:
+            self.clause.negative ^= any(mark in word for mark in lexicon.UNSPACED_NEGATIONS)
+            for part in parts:
+                self._add(part, part, named=False)
+            return
+        capital = not token[1:].islower() or (position > 0 and token[0].isupper())
+        named = not token.isalpha() or (capital and not token.islower()) or f"`{token}" in self.text
+        if self.role == "state" and not named and (word.endswith("ed") or word in lexicon.PARTICIPLES):
+            self.role = "verb"
+        self._add(lexicon.meaning(word), token, named=named)
+
+    def _add(self, meaning: str, written: str, *, named: bool) -> None:
+        self.clause.terms.append(Term(meaning, self.role, named, written))
+        if self.role == "verb" and not written.endswith("ly"):
+            self.role = "object"
+
+    def _settle_labels(self) -> None:
+        """A bare number in the subject names a thing ("shard 3 must…"), unless nothing more is said."""
+        clause = self.clause
+        labels = [amount for amount in clause.amounts[: self.subject_amounts] if not amount.dimension]
+        if labels and (len(clause.amounts) > len(labels) or clause.meanings() - clause.meanings("subject")):
+            clause.terms[:0] = [Term(label.written, "subject", True, label.written) for label in labels]
+            clause.amounts = [amount for amount in clause.amounts if amount not in labels]
+
+    def _settle_negation(self) -> None:
+        """To forbid more than 5 is to demand at most 5, and to forbid X without Y is to demand Y."""
+        clause = self.clause
+        if not clause.negative:
+            return
+        if any(amount.bound != "exact" for amount in clause.amounts):
+            turned: dict[Bound, Bound] = {"most": "least", "least": "most", "exact": "exact"}
+            clause.amounts = [amount._replace(bound=turned[amount.bound]) for amount in clause.amounts]
+            clause.negative = False
+        elif clause.meanings("exception"):
+            clause.negative, clause.exclusive = False, True
+        clause.permissive = False

@@ -1,0 +1,112 @@
+"""What keeps two similar entries from being one. Any doubt counts, since a wrong merge loses a rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from efm.upkeep import clauses, lexicon
+from efm.upkeep.claims import Claim
+from efm.upkeep.clauses import Clause, Term
+
+_MOST_DETAILS = 12
+_NARROWING = ("subject", "means", "form", "scope", "condition", "exception")
+
+
+def difference(one: Claim, other: Claim) -> str | None:
+    """The first thing that rules out a merge, in words that follow "they differ in"."""
+    return next(_differences(one, other), None)
+
+
+def _differences(one: Claim, other: Claim) -> Iterator[str]:
+    if sorted(one.paths) != sorted(other.paths):
+        yield "their paths"
+    if (one.guard or None) != (other.guard or None):
+        yield "their guard"
+    if _amounts([*one.rule, *one.heading]) != _amounts([*other.rule, *other.heading]):
+        yield "a number"
+    yield from _in_form(one.rule, other.rule)
+    yield from _in_words(one, other)
+    for mine, theirs in _parallel(one, other):
+        yield from _in_form(mine, theirs)
+        yield from _in_names(mine, theirs)
+
+
+def _amounts(found: Iterable[Clause]) -> set[tuple[str, float | str]]:
+    return {(amount.dimension, amount.value) for clause in found for amount in clause.amounts}
+
+
+def _terms(found: Iterable[Clause]) -> list[Term]:
+    return [term for clause in found for term in clause.terms]
+
+
+def _in_form(mine: list[Clause], theirs: list[Clause]) -> Iterator[str]:
+    """Differences that the same words can hide."""
+    numbers = [[amount[:3] for clause in side for amount in clause.amounts] for side in (mine, theirs)]
+    if all(numbers) and numbers[0] != numbers[1]:
+        yield "a number"
+    banned = [{term.meaning for term in _terms(c for c in side if c.negative)} for side in (mine, theirs)]
+    common = {term.meaning for term in _terms(mine)} & {term.meaning for term in _terms(theirs)}
+    if bool(banned[0]) != bool(banned[1]) or banned[0] & common != banned[1] & common:
+        yield "a negation"
+    force = [(any(c.permissive for c in side), any(c.exclusive for c in side)) for side in (mine, theirs)]
+    if force[0] != force[1]:
+        yield "how strict they are"
+    if _sequence(mine, common) != _sequence(theirs, common) or _exchanged(mine, theirs):
+        yield "an order"
+
+
+def _sequence(found: list[Clause], common: set[str]) -> list[tuple[set[str], set[str]]]:
+    return [(order[0] & common, order[1] & common) for clause in found if (order := clause.order())]
+
+
+def _exchanged(mine: list[Clause], theirs: list[Clause]) -> bool:
+    """Whether two words have changed places: from A to B, and from B to A."""
+    a, b = _terms(mine), _terms(theirs)
+    before, after = ({term.meaning: term.role for term in side} for side in (a, b))
+    moves = {(role, after[word]) for word, role in before.items() if after.get(word, role) != role}
+    if any(one == other[::-1] for one, other in combinations(moves, 2)):
+        return True
+    moved = [at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x.meaning != y.meaning]
+    return len(moved) == 2 and moved[1] - moved[0] > 1 and before.keys() == after.keys() and len(a) == len(b)
+
+
+def _in_words(one: Claim, other: Claim) -> Iterator[str]:
+    """No list could name every tool, so a rule with any word replaced is taken for another rule."""
+    mine = [term for term in _terms(one.rule) if term.meaning not in other.stated]
+    theirs = [term for term in _terms(other.rule) if term.meaning not in one.stated]
+    if mine and theirs:
+        yield f"a word ({mine[0].written} or {theirs[0].written})"
+    unknown = [t for t in mine if t.meaning not in other.titled] + [
+        t for t in theirs if t.meaning not in one.titled
+    ]
+    for term in mine + theirs:
+        if term.meaning in lexicon.REVERSALS:
+            yield "a negation"
+        elif term in unknown and (term.named or term.role in _NARROWING):
+            yield f"a word ({term.written})"
+
+
+def _in_names(mine: list[Clause], theirs: list[Clause]) -> Iterator[str]:
+    a, b = _terms(mine), _terms(theirs)
+    for x in (term for term in a if all(term.meaning != other.meaning for other in b)):
+        for y in (term for term in b if all(term.meaning != other.meaning for other in a)):
+            chosen = x.role == y.role and x.role in ("means", "form")
+            if chosen or (x.named and y.named) or lexicon.opposed(x.meaning, y.meaning):
+                yield f"a word ({x.written} or {y.written})"
+
+
+def _parallel(one: Claim, other: Claim) -> Iterator[tuple[list[Clause], list[Clause]]]:
+    """Titles and bullets that are mostly the same words, and so ought to say the same."""
+    if _alike(one.heading, other.heading):
+        yield one.heading, other.heading
+    mine, theirs = (
+        [clauses.read(text) for text in [text for text in a.details if text not in b.details][:_MOST_DETAILS]]
+        for a, b in ((one, other), (other, one))
+    )
+    yield from ((x, y) for x in mine for y in theirs if _alike(x, y))
+
+
+def _alike(mine: list[Clause], theirs: list[Clause]) -> bool:
+    a, b = ({term.meaning for term in _terms(side)} for side in (mine, theirs))
+    return 4 * len(a & b) >= len(a) + len(b)

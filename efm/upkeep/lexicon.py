@@ -1,0 +1,151 @@
+"""What general English words do in a rule. It names no product and no subject: those are the user's."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+_SUFFIXES = ("isation", "ization", "ising", "izing", "ation", "ating", "ised", "ized", "ated")
+_SUFFIXES += ("ise", "ize", "ate", "ment", "ing", "ion", "ed", "ly", "al")
+_IRREGULAR = "built=build sent=send kept=keep ran=run written=write shown=show hidden=hide thrown=throw "
+_IRREGULAR += "taken=take given=give held=hold chosen=choose caught=catch indices=index frozen=freeze"
+_BASE = dict(pair.split("=") for pair in _IRREGULAR.split())
+PARTICIPLES = frozenset(_BASE)
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """One spelling for a word's inflections. It need not be a word itself."""
+    word = _BASE.get(word, word)
+    if len(word) < 3 or not (word.isascii() and word.isalpha()):
+        return word
+    if word.endswith(("ies", "ied")) and len(word) > 4:
+        word = word[:-3] + "y"
+    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-1]
+    for suffix in _SUFFIXES:
+        least = 3 if suffix in ("ing", "ed") else 4
+        if word.endswith(suffix) and len(word) - len(suffix) >= least:
+            word = word[: -len(suffix)]
+            break
+    if len(word) > 3:
+        word = word.removesuffix("e")
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+
+
+# Negations from other languages keep a rule and its opposite from passing for duplicates.
+NEGATIONS = _set(
+    "not never no nor neither none nothing nobody avoid avoids avoided avoiding "
+    "nicht nie niemals kein keine keinen jamais pas nunca não nao mai niet nooit inte aldrig "
+    "не нет никогда нельзя không đừng cấm"
+)
+UNSPACED_NEGATIONS = ("不", "禁止", "勿", "别", "無", "无", "ない", "ません", "금지", "않")
+# These negate what was said before them: "X is forbidden".
+BANS = _set(
+    "forbidden forbid forbids prohibited prohibit banned ban disallowed disallow deprecated discouraged "
+    "unsupported verboten interdit prohibido"
+)
+OBLIGATIONS = _set("must shall should will ought need needs require requires required mandatory compulsory")
+PERMISSIONS = _set(
+    "may can might allowed allow allows permitted permit fine ok okay acceptable optional optionally freely"
+)
+COPULAS = _set("is are be been being was were stay stays remain remains")
+USES = _set("use uses used using prefer prefers preferred adopt choose")
+EXCLUSIVES = _set("only exclusively solely")
+ADDITIVES = _set("also too additionally both")
+FILLERS = _set(
+    "a an the this these those it its they them their we our us you your i all any every each always some "
+    "do does did done has have had having get gets go goes make makes made sure ensure remember please just "
+    "and or there here than then such very really already still ever out up set sets take takes "
+    "exactly first long that which who what how"
+)
+# The part that the words after a preposition play.
+ROLES = {
+    word: role
+    for role, words in {
+        "means": "with via through by",
+        "form": "as",
+        "place": "in into inside within on onto at under across",
+        "goal": "to",
+        "origin": "from",
+        "unit": "per",
+        "scope": "for about regarding",
+        "condition": "if when whenever while where during",
+        "exception": "unless except outside without",
+        "before": "before until",
+        "after": "after",
+    }.items()
+    for word in words.split()
+}
+
+_SYNONYMS = (
+    "store keep save persist retain live belong put hold",
+    "delete remove purge erase drop discard",
+    "verify validate check",
+    "include contain carry",
+    "run execute",
+    "call invoke",
+    "raise throw",
+    "send emit dispatch",
+    "show display",
+    "edit modify change mutate alter",
+    "read load fetch",
+    "process handle",
+    "create generate",
+    "start begin",
+    "error failure fail",
+    "config configuration",
+    "repository repo",
+    "database db",
+    "directory folder",
+    "environment env",
+    "synchronous sync synchronously",
+    "asynchronous async asynchronously",
+    "expire expiry expiration lifetime ttl",
+    "automatic automatically auto",
+    "manual manually",
+)
+_MEANING = {stem(word): stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+
+
+def meaning(word: str) -> str:
+    """The stem that stands for the word and for its usual synonyms."""
+    return _MEANING.get(root := stem(word), root)
+
+
+_OPPOSITES = (
+    "enable/disable true/false on/off include/exclude include/omit include/strip accept/reject accept/ignore "
+    "store/delete add/delete synchronous/asynchronous public/private automatic/manual show/hide open/close "
+    "start/stop ascending/descending eager/lazy absolute/relative uppercase/lowercase upper/lower "
+    "explicit/implicit increase/decrease inclusive/exclusive stateful/stateless soft/hard run/skip "
+    "strict/lenient static/dynamic parallel/sequential parallel/serial concurrent/sequential "
+    "single/multiple shared/separate encrypt/plaintext grant/deny pass/fail left/right min/max"
+)
+_PAIRS = {frozenset(map(meaning, pair.split("/"))) for pair in _OPPOSITES.split()}
+_NEGATIVE_PREFIXES = ("un", "non", "in", "im", "dis")
+# Adding one of these to a sentence can turn it round: "stop retrying", "skip the checks".
+REVERSALS = frozenset(
+    map(
+        meaning,
+        _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false"),
+    )
+)
+# Verbs that say little more than "use".
+LIGHT_VERBS = frozenset(map(meaning, _set("call run add write store include apply")))
+# Verbs whose objects add up: a response can include this and also include that.
+CUMULATIVE = frozenset(
+    map(
+        meaning,
+        _set("include add verify test log record document support cover accept tag mark monitor scan"),
+    )
+)
+
+
+def opposed(one: str, other: str) -> bool:
+    """Whether two meanings exclude each other."""
+    short, long = sorted((one, other), key=len)
+    prefixed = len(short) > 3 and long.endswith(short) and long[: -len(short)] in _NEGATIVE_PREFIXES
+    return prefixed or frozenset((one, other)) in _PAIRS

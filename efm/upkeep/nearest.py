@@ -1,0 +1,119 @@
+"""Which entries are worth comparing: a few neighbours of each, found at a bounded cost per entry."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+NEIGHBOURS = 4
+_POSTINGS = 600  # the entries that one entry's words are followed to
+_SHORTLIST = 10
+_LEAF = 2048  # rows that are compared all against all
+_TREES = 4
+
+Pair = tuple[int, int]
+
+
+class Words:
+    """TF-IDF cosine between entries, each given as its distinct terms."""
+
+    def __init__(self, topics: Sequence[Sequence[str]]) -> None:
+        self._counts = counts = Counter(term for terms in topics for term in terms)
+        # The ten imagined entries keep a shared word from weighing nothing in a store of two.
+        self._weights = {term: math.log((len(topics) + 10) / n) ** 2 for term, n in counts.items()}
+        self._terms = [tuple(sorted((t for t in ts if counts[t] > 1), key=self._rarity)) for ts in topics]
+        self._norms = [math.sqrt(sum(self._weights[term] for term in terms)) or 1.0 for terms in topics]
+
+    def _rarity(self, term: str) -> tuple[bool, int, str]:
+        return term.isdigit(), self._counts[term], term  # rules that conflict often differ in a number
+
+    def cosine(self, one: int, other: int) -> float:
+        common = set(self._terms[one]).intersection(self._terms[other])
+        return math.fsum(map(self._weights.__getitem__, common)) / (self._norms[one] * self._norms[other])
+
+    def pairs(self) -> dict[Pair, float]:
+        """Each entry with its nearest. Exact while the store is small; later it follows the rarest words."""
+        # In this order, entries with the same rare words lie side by side in every posting list.
+        order = sorted(range(len(self._terms)), key=self._terms.__getitem__)
+        lists: dict[str, list[int]] = defaultdict(list)
+        for row in order:
+            for term in self._terms[row]:
+                lists[term].append(row)
+        postings = {term: np.array(rows, dtype=np.int32) for term, rows in lists.items()}
+        norms, passed = np.array(self._norms), Counter[str]()
+        found = {}
+        for row in order:
+            others = self._shortlist(row, postings, passed, norms)
+            passed.update(self._terms[row])
+            scored = sorted(
+                ((self.cosine(row, other), other) for other in others if other != row), reverse=True
+            )
+            for score, other in scored[:NEIGHBOURS]:
+                found[min(row, other), max(row, other)] = score
+        return found
+
+    def _shortlist(
+        self,
+        row: int,
+        postings: dict[str, NDArray[np.int32]],
+        passed: Counter[str],
+        norms: NDArray[np.float64],
+    ) -> list[int]:
+        """`passed` gives the row's own place in each list, around which a long list is cut."""
+        terms, room, parts = self._terms[row], _POSTINGS, []
+        if not terms:
+            return []
+        for left, term in zip(range(len(terms), 0, -1), terms, strict=True):
+            share = max(room // min(left, 3), 2)
+            start = max(0, min(passed[term] - share // 2, len(postings[term]) - share))
+            parts.append(postings[term][start : start + share])
+            room -= len(parts[-1])
+        rows, places = np.unique(np.concatenate(parts), return_inverse=True)
+        if len(rows) > _SHORTLIST:
+            weights = np.repeat([self._weights[term] for term in terms], [len(part) for part in parts])
+            rows = rows[
+                np.argpartition(np.bincount(places, weights) / norms[rows], -_SHORTLIST)[-_SHORTLIST:]
+            ]
+        return list(rows.tolist())
+
+
+def vector_pairs(matrix: NDArray[np.float32]) -> set[Pair]:
+    """Each unit row with its nearest. A large matrix is halved at random into leaves, several times over."""
+    size = len(matrix)
+    trees = 1 if size <= _LEAF else _TREES
+    random = np.random.default_rng(0)
+    best = np.zeros((size, trees, NEIGHBOURS), dtype=np.int64)
+    scores = np.full(best.shape, -np.inf, dtype=np.float32)
+    for tree in range(trees):
+        for rows in _leaves(matrix, np.arange(size), random):
+            block = matrix[rows] @ matrix[rows].T
+            np.fill_diagonal(block, -np.inf)
+            for rank in range(NEIGHBOURS):
+                cells = np.arange(len(rows)), block.argmax(axis=1)
+                best[rows, tree, rank], scores[rows, tree, rank] = rows[cells[1]], block[cells]
+                block[cells] = -np.inf
+    pairs = set()
+    for row in range(size):
+        nearest = dict(zip(best[row].ravel().tolist(), scores[row].ravel().tolist(), strict=True))
+        for other in sorted(nearest, key=nearest.__getitem__, reverse=True)[:NEIGHBOURS]:
+            if other != row:
+                pairs.add((min(row, other), max(row, other)))
+    return pairs
+
+
+def _leaves(
+    matrix: NDArray[np.float32], rows: NDArray[np.int64], random: np.random.Generator
+) -> Iterator[NDArray[np.int64]]:
+    if len(rows) <= _LEAF:
+        yield rows
+        return
+    one, other = random.choice(rows, 2, replace=False)
+    direction = matrix[one] - matrix[other]
+    chunks = (rows[start : start + _LEAF] for start in range(0, len(rows), _LEAF))
+    ordered = rows[np.argsort(np.concatenate([matrix[chunk] @ direction for chunk in chunks]), kind="stable")]
+    yield from _leaves(matrix, ordered[: len(rows) // 2], random)
+    yield from _leaves(matrix, ordered[len(rows) // 2 :], random)
