@@ -1,0 +1,67 @@
+"""The file as it would be after a tool call."""
+
+from __future__ import annotations
+
+from efm.evidence.guard_text import Change, as_text, cells, read_file, size_limit, tidy, visible
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.project import Project
+    from efm.core.record import Json
+
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+
+def text_of(fields: object, key: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def target(payload: Json) -> str:
+    fields = payload.get("tool_input")
+    return text_of(fields, "file_path") or text_of(fields, "notebook_path")
+
+
+def proposed(project: Project, payload: Json) -> Change | None:
+    """None unless the call edits a file in the project."""
+    tool = payload.get("tool_name")
+    if tool not in EDITORS or not target(payload):
+        return None
+    path = project.relative(target(payload), text_of(payload, "cwd") or None)
+    if path is None:
+        return None
+    fields = payload["tool_input"]
+    data = read_file(project.absolute(path))
+    before = as_text(data) if data is None or len(data) <= size_limit(path) else None
+    if tool == "NotebookEdit":
+        return Change(path, visible(path, before), _edit_cell(cells(before or "") or [], fields))
+    if tool == "Write":
+        return Change(path, visible(path, before), visible(path, tidy(text_of(fields, "content"))))
+    edits = fields["edits"] if isinstance(fields.get("edits"), list) else [fields]
+    if before is not None and (after := _apply(before, edits)) is not None:
+        return Change(path, visible(path, before), visible(path, after))
+    # The file is too large, or the client matches more loosely than we do: judge the fragments alone.
+    old, new = ("\n".join(tidy(text_of(edit, key)) for edit in edits) for key in ("old_string", "new_string"))
+    return Change(path, old, new)
+
+
+def _apply(text: str, edits: list[Json]) -> str | None:
+    for edit in edits:
+        old, new = tidy(text_of(edit, "old_string")), tidy(text_of(edit, "new_string"))
+        if not old or old not in text:
+            return None
+        text = text.replace(old, new, -1 if edit.get("replace_all") else 1)
+    return text
+
+
+def _edit_cell(notebook: list[Json], fields: Json) -> str:
+    sources = [cell["source"] for cell in notebook]
+    wanted, mode = text_of(fields, "cell_id"), text_of(fields, "edit_mode")
+    # The client also accepts a cell's position, for notebooks whose cells have no ids.
+    at = next((i for i, cell in enumerate(notebook) if wanted and cell["id"] == wanted), None)
+    if at is None:
+        at = next((i for i in range(len(notebook)) if wanted in (f"cell-{i}", str(i))), None)
+    new = [] if mode == "delete" else [tidy(text_of(fields, "new_source"))]
+    if at is None:
+        return "\n".join(new + sources)
+    return "\n".join(sources[: at + (mode == "insert")] + new + sources[at + 1 :])

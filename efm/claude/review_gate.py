@@ -1,0 +1,109 @@
+"""PreToolUse: having a person approve what changes the memory. It stops mistakes, and is no sandbox."""
+
+from __future__ import annotations
+
+import os
+
+from efm.claude.guard_edit import EDITORS, proposed, target, text_of
+from efm.core.project import STORE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.claude.call import Call
+
+# The commands that `efm init` pre-approves. The client matches them by prefix, so no flag of theirs may
+# change the log or the settings.
+READ_ONLY = (
+    "efm search",
+    "efm show",
+    "efm why",
+    "efm status",
+    "efm doctor",
+    "efm check",
+    "efm graph",
+    "efm evolve",
+    "efm reason",
+    "efm drafts add",
+    "efm drafts list",
+    "efm drafts show",
+    "efm plan start",
+    "efm plan status",
+    "efm plan resume",
+    "efm plan note",
+)
+# Pre-approved as well while review is off.
+SAVING = ("efm add", "efm update", "efm drafts approve")
+
+_USE_A_COMMAND = (
+    "EFM's log is written only by `efm`, which validates an entry and pins its evidence. Propose a new entry "
+    "with `efm drafts add -` (JSON on stdin) or save it with `efm add -`. Change one with `efm update ID`, "
+    "and retire one with `efm deprecate ID`. For damage or conflict markers, run `efm repair`."
+)
+
+
+def gate(call: Call) -> None:
+    """Deny or ask. Silence leaves the call to the client's own permission rules."""
+    tool = call.payload.get("tool_name")
+    if tool == "Bash":
+        _gate_command(call, text_of(call.payload.get("tool_input"), "command"))
+    elif tool in EDITORS and (path := target(call.payload)):
+        _gate_edit(call, path)
+
+
+def _gate_edit(call: Call, path: str) -> None:
+    if (name := _protected(call, path, _folder(call))) is not None:
+        if _is_log(name):
+            call.decide("deny", _USE_A_COMMAND)
+        else:
+            call.decide("ask", f"EFM: this changes {STORE}/{name}, which needs a person's approval.")
+    elif (change := proposed(call.project, call.payload)) and change.after and "efm:" in change.after.lower():
+        from efm.evidence.guard_waivers import new_waivers
+
+        if waived := new_waivers(change.before or "", change.after):
+            call.decide(
+                "ask", f"EFM: this edit adds an `efm: allow` comment, waiving {', '.join(waived):.500}."
+            )
+
+
+def _gate_command(call: Call, command: str) -> None:
+    folder = _folder(call)
+    plain = command.lower().translate({ord(mark): None for mark in "\"'\\"})
+    if "efm" not in plain and STORE not in plain and STORE not in folder:
+        return
+    from efm.claude.review_commands import Reviewer
+
+    reviewer = Reviewer(call.config.automation.human_review_required, lambda *at: _protected(call, *at))
+    if reason := reviewer.objection(command, folder):
+        call.decide("ask", f"EFM: {reason}, which needs a person's approval.")
+
+
+def _folder(call: Call) -> str:
+    return text_of(call.payload, "cwd") or call.project.root
+
+
+def _protected(call: Call, path: str, folder: str) -> str | None:
+    """The path's name within a store, or None if it is in none or among the working files.
+
+    Any store counts, such as the main checkout's from a worktree. Some file systems ignore case.
+    """
+    spelled = os.path.join(folder, path.replace("\\", "/").replace("\0", ""))
+    real = os.path.join(os.path.realpath(spelled), "").replace(os.sep, "/").lower()
+    own = os.path.join(os.path.realpath(call.project.store), "").replace(os.sep, "/").lower()
+    root = os.path.join(call.project.root, "").replace(os.sep, "/").lower()
+    _, found, name = ("/" + real.removeprefix(root)).rpartition(f"/{STORE}/")
+    if real.startswith(own):
+        name = real.removeprefix(own)
+    elif not found:
+        return None
+    plans = call.config.v3.working_memory_dir.lower().rstrip("/") + "/"
+    if name.startswith("working/") or (plans.count("/") > 1 and f"{STORE}/{name}".startswith(plans)):
+        return name.rstrip("/") if _is_log(name.rstrip("/")) else None
+    return name.rstrip("/")
+
+
+def _is_log(name: str) -> bool:
+    return name.startswith(("segments/", "archive/")) or (
+        name.endswith(".jsonl")
+        and name.rpartition("/")[2].startswith("events")
+        and not name.startswith("working/")
+    )
