@@ -68,6 +68,8 @@ class Embedding(Section):
     """Seconds allowed for one batch at a remote embedder, retries included."""
     query_timeout: Seconds = 3
     """Seconds allowed for a query at a remote embedder."""
+    min_similarity: Share = 0.22
+    """A search finds nothing by meaning unless some entry is at least this similar to the query."""
     dedup_threshold: Share = 0.92
     """Cosine similarity from which two entries may be duplicates."""
     sync: EmbeddingSync = Field(default_factory=EmbeddingSync)
@@ -95,6 +97,8 @@ class Reasoning(Section):
     """Most tokens in one reply."""
     token_budget: Positive = 16000
     """Most input in one request, counted in characters."""
+    sharpen_drafts: bool = False
+    """With a language model enabled, let it tighten the wording of harvested and imported drafts."""
     correlation_threshold: Positive = 2
     """Shared tags that make two entries related."""
     contradiction_detection: bool = True

@@ -1,0 +1,173 @@
+"""Giving every entry a vector, and taking vectors away again."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from efm.core import files
+from efm.core.lock import BusyError, FileLock
+from efm.core.record import Record
+from efm.core.text import count
+from efm.index.reader import DEPRECATED, LIVE, Index
+from efm.index.vectors import FOLDER, Space, VectorFile, usable
+from efm.providers import ProviderError
+from efm.providers.embedding import embedders
+from efm.store.store import Store
+
+if TYPE_CHECKING:
+    from efm.providers.embedding import Vectors
+
+Progress = Callable[[int, int], None]
+
+_SPARE_ROWS = (
+    10_000  # texts that no entry has now are kept for other branches, up to this or the store's size
+)
+
+
+def fill(
+    store: Store, *, download: bool, progress: Progress | None = None, deadline: float | None = None
+) -> str:
+    """Embed the texts that have no vector, with the first embedder that works, and say what was done.
+
+    Each batch is kept as it arrives, so a run that is stopped resumes. `deadline` is a `time.monotonic()`.
+    """
+    if not store.config.embedding.enabled:
+        return "off"
+    chain, reasons = embedders(store.project, store.config, _announce if download else None)
+    if not chain:
+        return f"none, so search is by keyword ({'; '.join(reasons)})"
+    wait = math.inf if deadline is None else max(deadline - time.monotonic(), 0)
+    try:
+        with FileLock(os.path.join(store.project.make_cache(FOLDER), "fill.lock"), wait):
+            for embedder in chain:
+                try:
+                    done = _fill(store, Space(store.project, embedder), progress, deadline)
+                    return f"{done} ({'; '.join(reasons)})" if reasons else done
+                except ProviderError as error:
+                    reasons.append(str(error))
+    except BusyError:
+        return "being filled by another efm process"
+    return f"incomplete ({'; '.join(reasons)}); entries without one are found by keyword"
+
+
+def pending(store: Store) -> int:
+    """How many entries wait for a vector. 0 if no embedder could make one."""
+    chain, _ = embedders(store.project, store.config)
+    if not chain:
+        return 0
+    space = (usable(store.project, chain) or [Space(store.project, chain[0])])[0]
+    return len(store.read(lambda index: _missing(index, space)))
+
+
+def matrix(store: Store) -> tuple[list[str], Vectors] | None:
+    """The ids of the live entries that have a vector, and their unit rows. No model is loaded."""
+    if not (spaces := usable(store.project, embedders(store.project, store.config)[0])):
+        return None
+    sql = f"SELECT id, text_key FROM entries WHERE state = {LIVE} ORDER BY id"
+    live = store.read(lambda index: index.db.execute(sql).fetchall())
+    found, rows = spaces[0].file.vectors([key for _, key in live])
+    return ([live[position][0] for position in found], rows) if found else None
+
+
+def forget(store: Store) -> None:
+    """Drop every model's vectors of text that no entry has any more, and all cached answers."""
+    from efm.providers.language import forget_replies
+
+    forget_replies(store.project)
+    if stored := VectorFile.every(store.project):
+        current = store.read(_texts)
+        for file in stored:
+            file.drop(set(file.keys()) - current.keys())
+
+
+def _fill(store: Store, space: Space, progress: Progress | None, deadline: float | None) -> str:
+    name, done = space.embedder.name, 0
+    for _ in range(3):  # again if entries were saved meanwhile, or the model's size turned out different
+        logs, missing = store.read(lambda index: (index.meta["signature"], _missing(index, space)))
+        if not missing:
+            _finish(store, space, logs)
+            return f"{done:,} embedded with {name}" if done else f"up to date ({name})"
+        total = done + len(missing)
+        for start in range(0, len(missing), space.embedder.batch_size):
+            if deadline is not None and time.monotonic() >= deadline:
+                return f"{done:,} embedded with {name}; {total - done:,} left for `efm sync`"
+            batch = missing[start : start + space.embedder.batch_size]
+            resized = _embed(store, space, batch, deadline)
+            done += len(batch)
+            if progress:
+                progress(done, total)
+            if resized:
+                break
+    if left := len(store.read(lambda index: _missing(index, space))):
+        return f"{done:,} embedded with {name}; {count(left, 'entry')} left for `efm sync`"
+    return f"{done:,} embedded with {name}"
+
+
+def _embed(store: Store, space: Space, ids: list[str], deadline: float | None) -> bool:
+    """Returns whether the vectors were of another length than those stored so far."""
+
+    def texts(index: Index) -> dict[str, str]:  # key and text in one view, whatever was saved since
+        sql = "SELECT text_key FROM entries WHERE id = ?"
+        return {
+            index.db.execute(sql, (record.id,)).fetchone()[0]: _text(record) for record in index.many(ids)
+        }
+
+    if not (batch := store.read(texts)):
+        return False
+    vectors = space.embedder.documents(list(batch.values()), deadline)
+    before = space.file.dimensions
+    if vectors.shape[1] != before:
+        space.resize(vectors.shape[1])
+    space.file.append(list(batch), vectors)
+    if space.baseline is None:
+        space.baseline = space.embedder.baseline(deadline)
+        space.save()
+    return before not in (0, space.file.dimensions)
+
+
+def _text(record: Record) -> str:
+    """What is embedded. A title that only repeats the start of the text would count twice."""
+    title, _, rest = record.text.partition("\n")
+    text = rest if rest.startswith(title.rstrip("…")) else record.text
+    return f"{text}\n{', '.join(record.tags)}" if record.tags else text
+
+
+def _texts(index: Index) -> dict[str, str]:
+    """Each distinct text's key, with an entry that has it; live entries and newer ones first."""
+    return dict(
+        index.db.execute(
+            f"SELECT text_key, id FROM entries WHERE state <= {DEPRECATED} ORDER BY state, n DESC"
+        )
+    )
+
+
+def _missing(index: Index, space: Space) -> list[str]:
+    if space.filled == _state(index.meta["signature"], space):
+        return []
+    stored = set(space.file.keys())
+    return [name for key, name in _texts(index).items() if key not in stored]
+
+
+def _finish(store: Store, space: Space, logs: object) -> None:
+    if space.filled == _state(logs, space):
+        return
+    if len(space.file) > _SPARE_ROWS:
+        current = store.read(_texts)
+        spare = [key for key in space.file.keys() if key not in current]  # noqa: SIM118
+        if len(spare) > (allowed := max(_SPARE_ROWS, len(current))):
+            space.file.drop(set(spare[: -allowed // 2]))
+    space.filled = _state(logs, space)
+    space.save()
+
+
+def _state(logs: object, space: Space) -> str:
+    return f"{logs} {files.signature(space.file.path)}"
+
+
+def _announce(message: str) -> None:
+    print(message, file=sys.stderr)
