@@ -1,0 +1,166 @@
+"""A cited file: read once, never outside the project, and analysed only as far as a question needs."""
+
+from __future__ import annotations
+
+import os
+import stat
+from zlib import crc32
+
+from efm.core.files import decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.project import Project
+    from efm.core.sources import Source
+    from efm.evidence.outline import Part
+    from efm.evidence.tokens import Tokens
+
+LARGEST_TEXT = 4 * 2**20
+_LARGEST_IN_A_HURRY = 2**18
+_KEPT_CHARACTERS = 8 * 2**20  # tokens take some thirty times the memory of their text
+
+
+class Document:
+    """Hooks use this class, so whatever goes beyond lines and checksums is imported on first use."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.rows = text.removesuffix("\n").split("\n") if text else []
+        self._tokens: Tokens | None = None
+        self._parts: list[Part] | None = None
+        self._parts_by_name: dict[str, list[Part]] | None = None
+        self._trace: str | None = None
+        self._checksum: int | None = None
+
+    def checksum(self, lines: tuple[int, int] | None) -> int:
+        """Of the whole text, or of some lines and the next one with text, which shows where a block ends."""
+        if lines is None:
+            self._checksum = crc32(self.text.encode()) if self._checksum is None else self._checksum
+            return self._checksum
+        first, last = lines
+        while last < len(self.rows) and not self.rows[last].strip():
+            last += 1
+        return crc32("\n".join(self.rows[first - 1 : last + 1]).encode())
+
+    def has(self, lines: tuple[int, int]) -> bool:
+        return 1 <= lines[0] <= lines[1] <= len(self.rows)
+
+    @property
+    def tokens(self) -> Tokens:
+        if self._tokens is None:
+            from efm.evidence.dialects import dialect_of
+            from efm.evidence.tokens import tokenise
+
+            self._tokens = tokenise(self.text, dialect_of(self.path))
+        return self._tokens
+
+    @property
+    def trace(self) -> str:
+        """One character for each token."""
+        if self._trace is None:
+            from efm.evidence.hashes import trace
+
+            self._trace = trace(self.tokens.texts)
+        return self._trace
+
+    @property
+    def parts(self) -> list[Part]:
+        """Its sections if it is prose, else its definitions."""
+        if self._parts is None:
+            from efm.evidence.dialects import PROSE, dialect_of
+            from efm.evidence.headings import sections
+            from efm.evidence.outline import definitions
+
+            dialect = dialect_of(self.path)
+            prose = dialect is PROSE
+            self._parts = sections(self.rows) if prose else definitions(self.rows, self.tokens, dialect)
+        return self._parts
+
+    @property
+    def parts_by_name(self) -> dict[str, list[Part]]:
+        """By the hash of their own name, which is how a pin knows them."""
+        if self._parts_by_name is None:
+            from efm.evidence.hashes import short
+
+            self._parts_by_name = {}
+            for part in self.parts:
+                if part.kind != "local":
+                    self._parts_by_name.setdefault(short(part.names[-1], 4), []).append(part)
+        return self._parts_by_name
+
+    def named(self, source: Source) -> list[Part]:
+        """The parts that a source's symbol or heading can mean."""
+        if not source.name:
+            return []
+        from efm.evidence.dialects import suffix
+        from efm.evidence.headings import find_heading, sections
+        from efm.evidence.outline import find_inline_key, find_symbol
+
+        headed = bool(self.parts) and self.parts[0].kind == "heading"
+        found = (find_heading if headed else find_symbol)(self.parts, source.name)
+        if not found and source.kind == "heading" and not headed:
+            return find_heading(sections(self.rows), source.name)
+        if not found and suffix(self.path) in ("json", "jsonc", "json5", "toml", "yaml", "yml"):
+            return find_inline_key(self.rows, source.name)
+        return found
+
+
+class Unread:
+    """Why a path gives no text: outside, missing, folder, special, binary, large or unreadable."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        self.path = path
+        self.reason = reason
+
+
+class Documents:
+    """The files of one project as they were when first asked for. Make a new one to see later edits."""
+
+    def __init__(self, project: Project, *, hurried: bool = False) -> None:
+        self.project = project
+        self.hurried = hurried
+        self._read: dict[str, Document | Unread] = {}
+        self._kept = 0
+
+    def open(self, path: str) -> Document | Unread:
+        """The result's `path` is the standard spelling."""
+        if path not in self._read:
+            if self._kept > _KEPT_CHARACTERS:
+                self._read, self._kept = {}, 0
+            found = self._read[path] = read(
+                self.project, path, _LARGEST_IN_A_HURRY if self.hurried else LARGEST_TEXT
+            )
+            self._kept += len(found.text) if isinstance(found, Document) else 0
+        return self._read[path]
+
+    def open_cited(self, source: Source) -> Document | Unread:
+        """The file that a source names. If its `#` is part of the file's name, amends `source`."""
+        found = self.open(source.path)
+        if source.kind == "heading" and isinstance(found, Unread) and found.reason == "missing":
+            whole = self.open(f"{source.path}#{source.name}")
+            if isinstance(whole, Document) or whole.reason != "missing":
+                source.kind, source.path, source.name = "lines" if source.lines else "path", whole.path, ""
+                return whole
+        return found
+
+
+def read(project: Project, path: str, limit: int = LARGEST_TEXT) -> Document | Unread:
+    foreign = os.name != "nt" and path[1:3] == ":/"  # another system's absolute path
+    try:
+        relative = None if foreign or path.startswith("~/") else project.relative(path)
+    except ValueError:  # not a name that this system can spell
+        return Unread(path, "missing")
+    if relative is None:
+        return Unread(path, "outside")
+    try:
+        status = os.stat(project.absolute(relative))
+        if not stat.S_ISREG(status.st_mode):  # opening a pipe or a device could block for ever
+            return Unread(relative, "folder" if stat.S_ISDIR(status.st_mode) else "special")
+        if status.st_size > limit:
+            return Unread(relative, "large")
+        with open(project.absolute(relative), "rb") as file:
+            text = decode(file.read(limit))
+    except OSError as error:
+        return Unread(relative, "unreadable" if isinstance(error, PermissionError) else "missing")
+    return Unread(relative, "binary") if "\0" in text else Document(relative, text)
