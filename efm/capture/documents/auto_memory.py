@@ -1,0 +1,79 @@
+"""Claude Code's own notes about this project. They are read only on request.
+
+The notes lie outside the project, so none is ever cited. The evidence is the conversation that a note came
+from, with the note's words, and the project's files that it names.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from efm.capture.documents import discovery, markdown, reports, wording
+from efm.capture.documents.candidate import WORTH_KEEPING, Candidate, candidate, excerpt
+from efm.capture.documents.outline import outline
+from efm.core.errors import InvalidError
+from efm.core.files import read_text
+from efm.core.places import named_files
+from efm.core.project import Project
+from efm.core.secrets import strip_private
+
+if TYPE_CHECKING:
+    from efm.schema.config import Config
+
+_TYPES = {"feedback": "lesson", "project": "fact", "reference": "fact"}  # `user` notes are about a person
+
+
+def folder(project: Project) -> Path:
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    # Not the project's shared settings: a cloned repository must not choose what is read from this machine.
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Path(json.loads(read_text(home / "settings.json"))["autoMemoryDirectory"]).expanduser()
+    checkout = Path(project.main_store()).parent
+    root = str(next((top for top in (checkout, *checkout.parents) if (top / ".git").exists()), checkout))
+    options = [home / "projects" / re.sub(sign, "-", root) / "memory" for sign in ("[^A-Za-z0-9]", "/")]
+    return next((option for option in options if option.is_dir()), options[0])
+
+
+def candidates(project: Project, config: Config, notices: list[str]) -> Iterator[Candidate]:
+    notes = folder(project)
+    if not notes.is_dir():
+        notices.append(f"Claude Code has no auto memory for this project in {notes}.")
+    for file in sorted(notes.glob("*.md")):
+        if file.name != "MEMORY.md" and file.is_file() and not file.is_symlink():
+            try:
+                yield from _note(project, file.name, discovery.read(str(file), file.name, config))
+            except InvalidError as error:
+                notices.append(str(error))
+
+
+def _note(project: Project, name: str, text: str) -> Iterator[Candidate]:
+    front, body = markdown.front_matter(strip_private(text))
+    facts: dict[str, Any] = front | (front["metadata"] if isinstance(front.get("metadata"), dict) else {})
+    kind = _TYPES.get(str(facts.get("type", "project")).lower())
+    blocks = list(outline(markdown.parse(body)).all_blocks())
+    if not kind or not blocks:
+        return
+    session = facts.get("originSessionId") or facts.get("originsessionid")
+    files = [path for word in named_files(body) if (path := project.relative(word))]
+    source = [f"conversation:{session}"] if session else []
+    source += [path for path in files if os.path.isfile(project.absolute(path))][:5]
+    if not source:
+        raise InvalidError(f"The note {name} names no conversation and no file here, so it has no evidence.")
+    told = [block.text for block in blocks]
+    claim = excerpt(told[0])
+    yield candidate(
+        WORTH_KEEPING,
+        kind,
+        str(front.get("description") or wording.sentences(claim)[0]),
+        told,
+        source,
+        rule=claim if kind == "lesson" or wording.is_order(claim) else None,
+        implication=next(iter(reports.labelled(blocks)["rationale"]), None if kind == "lesson" else claim),
+        _meta={"quote": claim, "import_source": f"auto memory: {name}"},
+    )

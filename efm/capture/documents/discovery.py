@@ -1,0 +1,91 @@
+"""Which files a scan reads, and reading one without leaving the project."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from efm.capture.documents.extract import is_readable
+from efm.capture.documents.genres import Genre, genre
+from efm.core import globs
+from efm.core.errors import InvalidError
+from efm.core.files import read_text
+from efm.core.git import git, project_files
+from efm.core.project import RULES, STORE, Project
+from efm.core.text import one_line
+
+if TYPE_CHECKING:
+    from efm.schema.config import Config
+
+_OWN = (f"**/{STORE}", f"**/{RULES}", f"**/{RULES}-*.md", "**/.claude/commands/memory-*.md")
+_NEVER_SCANNED = ("**/.git", "**/.claude/{commands,skills,agents,worktrees}")  # prompts, and other checkouts
+_READ_FIRST = {Genre.INSTRUCTIONS: 100, Genre.INCIDENTS: 100, Genre.DECISIONS: 100, Genre.INTERNAL: 10}
+
+
+def is_own(path: str, config: Config) -> bool:
+    """Whether EFM wrote it. Reading that back would copy the memory into itself."""
+    return _matches((*_OWN, config.v3.working_memory_dir), path)
+
+
+def discover(project: Project, config: Config) -> list[str]:
+    """The files that the settings admit. Symbolic links are left out, wherever they lead."""
+    kinds = [
+        option for pattern in config.import_.supported_sources for option in globs.expand(pattern.lower())
+    ]
+    excluded = (*_NEVER_SCANNED, *config.scan.exclude_patterns)
+    return [
+        path
+        for path in _not_ignored(project)
+        if is_readable(path)
+        and _matches(kinds, path.lower())
+        and genre(path) not in (Genre.BOILERPLATE, Genre.SAMPLE)
+        and _matches(config.import_.doc_roots, path)
+        and not _matches(excluded, path)
+        and not is_own(path, config)
+        and project.relative(path) == path
+        and os.path.isfile(project.absolute(path))
+    ]
+
+
+def is_favoured(path: str, config: Config) -> bool:
+    return path.rpartition("/")[2].lower() in map(str.lower, config.scan.high_value_filenames)
+
+
+def promise(path: str, text: str, config: Config) -> float:
+    """A guess, far cheaper than parsing, at how much a file has to offer."""
+    lower = text.lower()
+    keywords = sum(lower.count(word.lower()) for word in config.scan.relevance_keywords if word)
+    return keywords + _READ_FIRST.get(genre(path), 0) + 100 * is_favoured(path, config)
+
+
+def read(file: str, shown: str, config: Config) -> str:
+    """InvalidError says why the file is no document."""
+    shown, limit = one_line(shown), config.scan.max_file_size_bytes
+    try:
+        if (size := os.path.getsize(file)) > limit:
+            raise InvalidError(
+                f"{shown} has {size:,} bytes, past the limit of {limit:,}. "
+                "Split it, or raise scan.max_file_size_bytes."
+            )
+        text = read_text(file)
+    except OSError as error:
+        raise InvalidError(f"Cannot read {shown}: {error.strerror}. Check its permissions.") from None
+    if "\0" in text:
+        raise InvalidError(f"{shown} is not text. Save it as UTF-8 Markdown or plain text.")
+    return text
+
+
+def _matches(patterns: Iterable[str], path: str) -> bool:
+    return any(globs.matches(pattern, path) for pattern in patterns)
+
+
+def _not_ignored(project: Project) -> list[str]:
+    if project.git_dir() is None:  # git can apply a folder's ignore files on behalf of an empty repository
+        with tempfile.TemporaryDirectory() as empty:
+            git(empty, "init", "-q", "--bare", ".")
+            options = ("ls-files", "-z", "--others", "--exclude-standard")
+            if (listed := git(project.root, f"--git-dir={empty}", "--work-tree=.", *options)) is not None:
+                return sorted(filter(None, listed.split("\0")))
+    return project_files(project.root)

@@ -1,0 +1,204 @@
+"""Judging a paragraph by its wording.
+
+What is worth keeping says what to do or not to do, gives the reason, and names what goes wrong otherwise.
+A paragraph earns points for each of the three, and loses them for reading like a manual or a note to self.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from efm.capture.prose import split_sentences
+from efm.core.text import one_line
+
+
+def _any(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b", re.I)
+
+
+_MARKERS = {
+    **dict.fromkeys(("lesson", "lesson learned", "gotcha", "pitfall", "hack", "workaround"), "lesson"),
+    **dict.fromkeys(("constraint", "invariant", "rule", "safety", "security", "important"), "constraint"),
+    **dict.fromkeys(("warning", "caution", "danger", "risk", "attention", "beware"), "risk"),
+    **dict.fromkeys(("decision", "decided"), "decision"),
+    **dict.fromkeys(("note", "nb", "n.b.", "why"), ""),
+}
+_DELIBERATE = (
+    "lesson",
+    "lesson learned",
+    "gotcha",
+    "pitfall",
+    "constraint",
+    "invariant",
+    "decision",
+    "decided",
+)
+_MARKER = re.compile(
+    rf"\W{{0,4}}({'|'.join(map(re.escape, _MARKERS))})(?: ?\([^)]*\))?\s*(?:[:：!]+|--? )\s*", re.I
+)
+_CLAUSE = r"(?:^|[.:;,!(—] ?|- |\b(?:so|please|and|but) )"
+_ORDER = re.compile(
+    rf"\bmust(?:n't)?\b(?! have \w+e[dn]\b)|{_CLAUSE}(?:never|always|do not|don't|avoid|be careful)\b"
+    r"|\b(?:should|shall|may|can) (?:never|only ever)\b|\bshould(?:n't| not| always| only)\b"
+    r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|\b(?:keep|kept|stay) (?:\S+ ){0,6}in sync\b"
+    r"|\b(?:it's|it is) (?:\w+ )?(?:important|critical|essential|crucial)\b",
+    re.I,
+)
+_FIRM = re.compile(
+    rf"{_CLAUSE}(?:never|always|do not|don't)\b|\b(?:must|should) (?:not|never|always)\b", re.I
+)
+_SHOUTED = re.compile(r"\b(?:MUST|NEVER|ALWAYS|DO NOT|DON'T)\b")
+_CHOICE = _any(
+    r"we (?:\w+ly )?(?:can't|cannot|can not|don't|do not|never|always|avoid|have to|need to|chose|decided)"
+    r"|(?:can't|cannot) (?:just |simply )?(?:use|call|rely)|(?:has|have|needs?) to (?:be|happen|come|run"
+    r"|stay)|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design|work(?:s|ing)?[- ]?around"
+)
+_CONTRAST = _any(r"instead|rather than|(?:make|be) sure")
+_DECIDED = _any(r"chose|decided|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design")
+_REASON = _any(
+    r"because|otherwise|or else|since(?! \d| v)|so that|(?:to|which|this|that) (?:avoid|prevent)s?|due to"
+    r"|lest|(?:would|will|can|could|may|might|which|that) (?:\w+ )?(?:cause|lead|result|break|fail|raise"
+    r"|crash)s?|the reason|(?<=, )(?:so|or|as) (?:we|it|the|they|an?|its)|(?<=[-—;:,] )(?:it |that "
+    r"|this )?would|without (?:this|it)"
+)
+_STAKES = _any(
+    r"dead-?lock\w*|races?|racy|leak\w*|corrupt\w*|crash\w*|hangs?|segfault\w*|silently|forever|outages?"
+    r"|data loss|los[et]s?|break(?:s|ing)?|broken?|bug(?:s|gy)?|regressions?|unsafe|insecure|vulnerab\w+"
+    r"|attack\w*|inject\w+|smuggl\w+|overflow\w*|infinite|twice|double[- ]\w+|duplicates?|stale|flaky"
+    r"|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ed|ure)?|exhaust\w+|starv\w+|security|denial of service"
+    r"|thread-?safe\w*"
+)
+_SPECIFIC = re.compile(r"`|\w_\w|\w\(\)|[a-z][A-Z]|\w[./]\w\w|\d|\b[A-Z]{3}")
+_IMPERATIVE = re.compile(
+    r"(?:[^,.]{3,80}[,:] )?(?:use|run|prefer|keep|put|write|add|call|pass|set|check|name|store|return|only|no"
+    r"|update|treat|wrap|pin|import|follow|ask|validate|document|regenerate|commit|place|log|test"
+    r"|raise)\b[^:]|.*\b(?:should|only|always|never|requires?|required|instead of)\b|.*, not ",
+    re.I,
+)
+_DANGLING = re.compile(
+    r"(?:this|that|these|those|they|such|here|otherwise|also|and|but|so|then|however|therefore|instead|again"
+    r"|it(?!(?:'s| is) (?:\w+ ){1,2}(?:to|that)\b)|in (?:this|that|which) case|for (?:example|instance)"
+    r"|similarly|\w+ing (?:this|so|that|it)|(?:un)?fortunately|now|well|still|\(|if (?:so|not|it)"
+    r"|as a result|finally|because of th\w+|as such|thus|hence|else|or|both)\b",
+    re.I,
+)
+_POINTING = _any(r"(?:above|below)(?=\W*(?:$|[.,;)]))|the (?:above|following|previous example)|this example")
+_READER = _any(r"you|your|you'(?:ll|re|ve|d)|let's|let us")
+_UNSURE = _any(r"i|i'm|maybe|perhaps|probably|not sure|hopefully|for now|someday")
+_JUNK = re.compile(
+    r"\b(?:TODO|FIXME|TBD)\b|>>>|^(?::\w+|Args:|Returns?:|Raises:|Parameters|Yields:|Attributes:)|\?\W*$"
+    r"|(?i:copyright|licen[sc]ed? |warrant(?:y|ies)|redistribution|permission (?:notice|is hereby))"
+    r"|(?i:\b(?:auto-?generated|generated (?:by|from|file|code))\b.*\bdo not (?:edit|modify))"
+)
+_LONGEST = 1200
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A paragraph without its marker. `key` is the sentence that gives the order, else the first one."""
+
+    sentences: list[str]
+    key: str
+    type: str
+    marked: bool
+    """It stands under a label such as "Warning", which may be no more than the style of a manual."""
+    flagged: bool
+    """Its label, such as `LESSON:`, says that the author wanted it remembered."""
+    order: bool
+    firm: bool
+    shouted: bool
+    choice: float
+    reason: bool
+    stakes: int
+    flaws: float
+
+    @property
+    def points(self) -> float:
+        stance = 2 + 0.25 * self.firm if self.order else self.choice
+        emphasis = 0.75 * (self.marked + self.flagged + self.shouted)
+        return stance + emphasis + 1.5 * self.reason + min(0.75 * self.stakes, 1.5) - self.flaws
+
+
+def read(paragraph: str, label: str = "") -> Reading | None:
+    """None for what cannot be a statement: a fragment, code, a licence, a question or a wall of text."""
+    text = one_line(paragraph)
+    flagged = False
+    if marker := _MARKER.match(text):
+        label, text = marker[1].lower(), text[marker.end() :]
+        flagged = bool(_MARKERS.get(label)) and (marker[1].isupper() or label in _DELIBERATE)
+    if len(text) > _LONGEST or _JUNK.search(text) or not is_prose(text):
+        return None
+    parts = sentences(text)
+    if parts[-1].endswith(":"):  # it introduces an example or a list, and says nothing without it
+        parts.pop()
+    if not parts:
+        return None
+    text = " ".join(parts).replace("’", "'")
+    order = next(filter(is_order, parts), None)
+    choice = next(filter(_CHOICE.search, parts), None) or (next(filter(_CONTRAST.search, parts), None))
+    kind = "constraint" if order else "decision" if _DECIDED.search(text) else "lesson"
+    return Reading(
+        sentences=parts,
+        key=order or choice or parts[0],
+        type=_MARKERS.get(label) or kind,
+        marked=bool(_MARKERS.get(label)),
+        flagged=flagged,
+        order=bool(order),
+        firm=bool(_FIRM.search(text)),
+        shouted=bool(_SHOUTED.search(text)),
+        choice=1.5 if _CHOICE.search(text) else float(bool(choice)),
+        reason=bool(_REASON.search(text)),
+        stakes=len({word.lower()[:4] for word in _STAKES.findall(text)}),
+        flaws=_flaws(text),
+    )
+
+
+def _flaws(text: str) -> float:
+    vague = not _SPECIFIC.search(text)
+    rambling = max(len(text) - 250, 0) / 300  # a long text meets the other tests by chance
+    return 0.25 * vague + bool(_UNSURE.search(text)) + bool(_POINTING.search(text)) + rambling
+
+
+def sentences(text: str) -> list[str]:
+    return split_sentences(one_line(text))
+
+
+def is_prose(text: str) -> bool:
+    """At least four words, and not mostly code. Scripts without spaces are measured in characters."""
+    words = re.sub(r"`[^`]*`|https?://\S+", "name", text).split()
+    if not text.isascii() and len(words) < 4:
+        return len(text) >= 10 and sum(character > "\u2e7f" for character in text) >= 5
+    plain = sum(word.strip(".,;:!()\"'").replace("'", "").replace("-", "").isalpha() for word in words)
+    return len(words) >= 4 and plain >= 0.55 * len(words) and not text.endswith((";", "{", ","))
+
+
+def is_order(sentence: str) -> bool:
+    return bool(_ORDER.search(sentence.replace("’", "'")))
+
+
+def is_instruction(sentence: str) -> bool:
+    """An order, or the plain imperative in which a file of conventions is written."""
+    return is_order(sentence) or bool(_IMPERATIVE.match(sentence))
+
+
+def gives_reason(text: str) -> bool:
+    return bool(_REASON.search(text))
+
+
+def names_harm(text: str) -> bool:
+    return bool(_STAKES.search(text))
+
+
+def dangles(sentence: str) -> bool:
+    """Whether it leans on something said before it."""
+    return bool(_DANGLING.match(sentence))
+
+
+def continues(sentence: str) -> bool:
+    """Whether it goes on with an argument. A comment's "this" or "here" may as well mean the code below."""
+    return dangles(sentence) and not re.match(r"(?i)this|these|here|it", sentence)
+
+
+def addresses_reader(text: str) -> bool:
+    return bool(_READER.search(text))
