@@ -1,0 +1,194 @@
+"""What the user says that will still hold in the next conversation.
+
+A lasting statement both directs (an order, a ban, a norm, a habit of the team) and reaches beyond the task
+at hand. Each sign of that reach adds weight; a sign that it is for the moment rules the sentence out.
+"""
+
+from __future__ import annotations
+
+from efm.capture import stance
+from efm.capture.prose import Block, Sentence, blocks
+
+_ENOUGH = 4
+_LONGEST_PROMPT = 6000
+
+_OBJECTION = (
+    "no|nope|nah|wrong|not|actually|stop|wait|careful|ugh|again|incorrect|that is wrong|that is not"
+    "|this is wrong|this is not|that will not|that is the wrong|you can not|you should not|hold on|hang on"
+    "|you forgot|you missed|you broke"
+)
+_RECURRENCE = (
+    "you keep|you always|you never|told you|i said|keep telling|how many times|second time|third time"
+    "|fourth time|last time|once again|, again|every time you|every single time|as usual|been over this"
+)
+_BACKGROUND = (
+    "remember|keep in mind|bear in mind|note that|fyi|heads up|heads-up|for context|background|reminder"
+    "|so you know|you should know|be aware|important|for reference|one thing"
+)
+_INTENDED = "on purpose|deliberately|intentionally|by design|for a reason|by hand|manually|generated"
+_HISTORY = (
+    "we moved|we have moved|we switched|we have switched|we migrated|we have migrated|we no longer|we dropped"
+    "|we stopped|we replaced|we retired|we removed"
+)
+_BAN = "do not|never|stop|avoid|no more|quit|you can not|we can not|you should not|you must not"
+_PREFERENCE = "use|prefer|only use|stick to|stick with|go through|put|keep|run|call|make sure|ensure|write"
+_NO_RULE = (
+    "never mind|never again|never seen|never heard|never had|never got|never thought|never knew|always happy"
+    "|always good|always nice|always the|always a|do not worry|do not bother|do not know|do not think"
+    "|do not care|do not mind|do not see|do not understand|do not get|do not have|do not remember|stop there"
+    "|stop the|stop and|keep going|we do not know|we do not have|we do not need|we never got|we never had"
+    "|no need|no idea|no problem|no worries|no rush|no thanks|no luck|no change|no errors|no one|no way"
+    "|no longer|no i|no it|no that|no the"
+)
+_HABIT = ("use", "prefer", "keep", "put", "store", "write", "run", "deploy", "follow", "pin", "name", "only")
+_STATE = (
+    "is|are|go|goes|live|lives|belong|belongs|use|uses|get|gets|come|comes|stay|stays|run|runs|means|requires"
+)
+_FORBIDDEN = "not allowed|forbidden|banned|off limits|off-limits|prohibited|mandatory|read-only"
+_DEICTIC = frozenset(("this", "that", "it", "these", "those", "them", "here", "there"))
+_DETERMINERS = _DEICTIC | {"the", "a", "an", "my", "your"}
+_PLURAL_VERBS = frozenset(("are", "go", "live", "belong", "must", "should", "have", "need", "get", "use"))
+_GOVERNING = frozenset(("for", "in", "on", "of", "use", "using", "add", "adding", "no"))
+
+
+def reads_as_lasting(prompt: str) -> bool:
+    """Whether the prompt holds a correction or a rule that is worth remembering."""
+    if len(prompt) > _LONGEST_PROMPT or prompt.lstrip().startswith(("/", "<")):
+        return False
+    return any(lasting(block) for block in blocks(prompt))
+
+
+def lasting(block: Block) -> tuple[Sentence, int] | None:
+    """The paragraph's most rule-like sentence, with its weight, if any weighs enough."""
+    sentences = block.sentences[:40]
+    if block.kind == "heading" or any(map(stance.is_joking, sentences)):
+        return None
+    weighed = [(each, _weight(each, sentences[max(0, at - 2) : at + 3])) for at, each in enumerate(sentences)]
+    best = max(weighed, key=lambda pair: pair[1], default=None)
+    return best if best and best[1] >= _ENOUGH else None
+
+
+def supports(sentence: Sentence) -> bool:
+    """Whether a rule's neighbour belongs with it, and is not the next request or an exclamation."""
+    return len(sentence.words) >= 4 and not (
+        sentence.asks or sentence.starts(stance.TASK) or stance.is_passing(sentence)
+    )
+
+
+def _weight(sentence: Sentence, around: list[Sentence]) -> int:
+    if len(sentence.words) < 3 or not stance.is_asserted(sentence) or stance.is_passing(sentence):
+        return 0
+    force = _force(sentence)
+    explicit = sentence.has(stance.FOR_GOOD)
+    unsure = any(map(stance.is_supposed, around[: around.index(sentence)]))
+    if not force or (not explicit and (unsure or any(map(stance.is_for_now, around)))):
+        return 0
+    stated = [each for each in around if not each.asks]
+    objects = any(each.opens(_OBJECTION) for each in around[: around.index(sentence) + 1])
+    explained = sentence.has(stance.REASON) or any(_explains(each) for each in stated if each is not sentence)
+    ours = any(each.has("we|our|everyone|everybody|team") for each in stated)
+    general = _is_general(sentence)
+    intended = force > 1 and any(each.has(_INTENDED) for each in stated)
+    reach = (
+        3 * explicit
+        + 2 * (any(each.has(stance.HERE) for each in stated) or (general and sentence.has("here")))
+        + 2 * (force > 1 and any(each.has(_RECURRENCE) for each in around))
+        + 2 * intended
+        + (not explicit and any(each.has(stance.FOR_GOOD) for each in stated))
+        + (objects or any(each.has(_BACKGROUND) for each in stated))
+        + explained
+        + general
+        + (sentence.has(stance.ALTERNATIVE) and (force == 1 or ours))
+    )
+    if explicit or intended:
+        return force + reach
+    tasked = any(each.starts(stance.TASK) for each in around) and not objects
+    personal = any(each.opens("i will|i am|i have to|i need|i want to|i meant") for each in around)
+    return force + reach - tasked - personal - _is_particular(sentence)
+
+
+def _force(sentence: Sentence) -> int:
+    """From 4 for words that are a standing rule by themselves, down to 1 for a plain description."""
+    clauses = [clause for clause in sentence.clauses if not Sentence(clause).starts(_NO_RULE)]
+    said = Sentence(", ".join(clauses))
+    norm = stance.is_norm(said)
+    if stance.shouts_a_rule(sentence) or (norm and said.has("always|never|ever")) or _is_standing_order(said):
+        return 4
+    if said.opens(_HISTORY) and said.has("now|anymore|any more|no longer|instead|ago"):
+        return 4
+    if any(map(_is_habit, clauses)) or said.has(_FORBIDDEN) or (norm and said.has("must|has to|have to")):
+        return 3 if _is_general(said) or said.starts("we") or said.has(stance.REASON) else 2
+    if said.opens(_BAN) or norm or any(c.startswith("no ") and len(c.split()) > 3 for c in clauses):
+        return 2
+    if said.starts(stance.TASK):
+        return 1 if said.has("from now on|going forward|in future|from here on") else 0
+    if said.opens(_PREFERENCE) or said.has("i prefer|i always want|i never want"):
+        return 2
+    if said.has("is always|are always|is never|are never") and not stance.points(said):
+        return 2
+    return int(said.has(stance.FOR_GOOD) or (said.has(_STATE) and not said.starts("there|i")))
+
+
+def _is_standing_order(sentence: Sentence) -> bool:
+    """`Never push to main`, `we always squash`; but not `never happened before` or `always fails`."""
+    for clause in sentence.clauses:
+        words = clause.removeprefix("we ").replace("do not ever", "never").split()
+        if len(words) > 2 and words[0] in ("always", "never") and _is_bare_verb(words[1]):
+            return True
+    recurring = sentence.starts("whenever|every time|any time|anytime|each time|when you|before you|if you")
+    return (
+        recurring
+        and sentence.has("you")
+        and sentence.opens(f"{_PREFERENCE}|{stance.TASK}|{_BAN}")
+        and (
+            sentence.starts("whenever|every time|any time|anytime|each time")
+            or sentence.has(stance.UNIVERSAL)
+        )
+    )
+
+
+def _is_bare_verb(word: str) -> bool:
+    inflected = word.endswith(("ed", "ing", "s")) and not word.endswith(
+        ("ss", "eed", "embed", "ring", "ping")
+    )
+    return not inflected and word not in ("was", "did", "been", "saw", "found", "made", "the", "in", "on")
+
+
+def _is_habit(clause: str) -> bool:
+    """`We use pnpm`, `we don't mock the database`."""
+    words = [*clause.split(), "", ""]
+    return words[0] == "we" and (words[1] in _HABIT or words[1:3] == ["do", "not"])
+
+
+def _is_general(sentence: Sentence) -> bool:
+    """Whether it is about a class of things: quantified, or with a plural and no article before it."""
+    if sentence.has("every|any|all|whenever|anything|everything|everywhere|anywhere|directly|ever"):
+        return True
+    for words in map(str.split, sentence.clauses):
+        for at, word in enumerate(words):
+            if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is", "'s", "ays")):
+                continue
+            is_subject = not _PLURAL_VERBS.isdisjoint(words[at + 1 : at + 2])
+            is_object = not _GOVERNING.isdisjoint(words[max(0, at - 2) : at])
+            if (is_subject or is_object) and _DETERMINERS.isdisjoint(words[max(0, at - 3) : at]):
+                return True
+    return False
+
+
+def _is_particular(sentence: Sentence) -> bool:
+    """Whether its main clause is about something on the screen: `this`, `it`, `put the button`."""
+    clause = next((clause for clause in sentence.clauses if len(clause.split()) > 2), "")
+    for joint in (" because ", " since ", " once ", " when ", " if "):
+        clause = clause.partition(joint)[0]
+    words = clause.removeprefix("remember that").removeprefix("do not").split()
+    if sentence.has(f"{stance.HERE}|we") or (_is_general(sentence) and sentence.has("here")):
+        return False
+    return not _DEICTIC.isdisjoint(words) or (words[1:2] == ["the"] and not _is_general(sentence))
+
+
+def _explains(sentence: Sentence) -> bool:
+    """Beside an order, a statement in the present tense is the reason for it."""
+    if sentence.has(stance.REASON):
+        return True
+    is_order = sentence.starts(f"{stance.TASK}|{_BAN}|{_PREFERENCE}|i|you")
+    return len(sentence.words) >= 5 and not is_order and not stance.is_passing(sentence)

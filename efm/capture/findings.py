@@ -1,0 +1,106 @@
+"""Something worth remembering, and the entry that says it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from efm.capture.prose import Sentence
+from efm.core.text import one_line
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+TITLE_LENGTH = 120
+MOST_BULLETS = 6
+
+_PREAMBLE = re.compile(
+    r"(?i)^(?:(?:no|nope|nah|ok|okay|yes|yeah|well|oh|ugh|wait|actually|again|also|and|but|so|fyi|btw|careful"
+    r"|remember|reminder|heads[ -]up|found it|got it|for the record|for future reference)\s*[,:!—–-]+\s+"
+    r"|(?:please|also|and|but|so|btw|remember that|note that|(?:it )?turn(?:s|ed) out(?: that)?,?)\s+"
+    r"|(?:(?:i )?found )?the (?:root |real |actual )?(?:cause|problem|issue|bug|culprit|reason)"
+    r"(?: (?:is|was) that|(?: is| was)?:)\s+)+"
+)
+_CLAUSE_END = re.compile(
+    r"[;:] | [—–-] | \(|,? (?:because|since|otherwise|so that) |, (?:so|which|and|but|while|as|or|it's|with) "
+)
+
+
+@dataclass
+class Finding:
+    """`sentences` are the statement as it was made, `claim` the one that carries it."""
+
+    type: str
+    kind: str
+    claim: str
+    sentences: list[str]
+    confidence: float
+    rule: str | None = None
+    context: list[str] = field(default_factory=list)
+    triggers: list[str] = field(default_factory=list)
+    quote: str = ""
+
+    def __post_init__(self) -> None:
+        self.quote = self.quote or " ".join(self.sentences)
+
+    def quote_from(self, message: str) -> None:
+        """Make the quote the very characters of the message, from the first sentence to the last."""
+        positions = [
+            at for at, character in enumerate(message) if character != "*" and not character.isspace()
+        ]
+        squeezed = "".join(message[at] for at in positions)
+        for group in (self.sentences, self.sentences[:1]):
+            first, last = ("".join(text.replace("*", "").split()) for text in (group[0], group[-1]))
+            start = squeezed.find(first)
+            end = squeezed.find(last, max(start, 0))
+            if first and last and 0 <= start <= end < start + len(self.quote) + 100:
+                self.quote = message[positions[start] : positions[end + len(last) - 1] + 1]
+                return
+
+    @property
+    def title(self) -> str:
+        return headline(self.claim)
+
+    def entry(self) -> Json:
+        """Without sources. Harvest never grades S1, since that holds edits back; a person can."""
+        hard = self.type in ("constraint", "risk")
+        bullets = [tidy(sentence) for sentence in self.sentences] + self.context
+        return {
+            "type": self.type,
+            "classification": "hard" if hard else "soft",
+            "severity": "S2" if hard else None,
+            "title": self.title,
+            "content": bullets[:MOST_BULLETS],
+            "rule": tidy(self.rule) if self.rule else None,
+            "implication": None if self.rule else tidy(self.sentences[-1]),
+            **({"triggers": self.triggers} if self.triggers else {}),
+            "_meta": {"extraction_confidence": round(self.confidence, 2)},
+        }
+
+
+def texts(sentences: Sequence[Sentence]) -> list[str]:
+    return [sentence.text for sentence in sentences[:MOST_BULLETS]]
+
+
+def tidy(sentence: str) -> str:
+    """Without conversational preamble, and capitalised unless it starts with what may be a name in code."""
+    text = one_line(sentence)
+    text = _PREAMBLE.sub("", text) or text
+    first = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
+
+
+def headline(sentence: str) -> str:
+    """The sentence if it fits a title, else as many whole clauses as do."""
+    text = tidy(sentence).rstrip(".!:。")
+    if len(text) <= TITLE_LENGTH:
+        return text
+    ends = [
+        match.start() for match in _CLAUSE_END.finditer(text) if text.count("`", 0, match.start()) % 2 == 0
+    ]
+    if fitting := [end for end in ends if 30 <= end <= TITLE_LENGTH]:
+        return text[: fitting[-1]].rstrip(",")
+    cut = text[:TITLE_LENGTH].rpartition(" ")[0] or text[: TITLE_LENGTH - 1]
+    return cut.rstrip(",;:") + "…"
