@@ -31,7 +31,7 @@ def proposed(project: Project, payload: Json) -> Change | None:
     if path is None:
         return None
     fields = payload["tool_input"]
-    data = read_file(project.absolute(path))
+    data = read_file(project.absolute(path), size_limit(path))
     before = as_text(data) if data is None or len(data) <= size_limit(path) else None
     if tool == "NotebookEdit":
         return Change(path, visible(path, before), _edit_cell(cells(before or "") or [], fields))

@@ -75,7 +75,7 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
 def _describe(violations: list[Violation]) -> str:
     record = violations[0].guard.record
     lines = [f"[{one_line(record.id, 200)}] {one_line(record.title, 200)}"]
-    reason = "; ".join(filter(None, [record.implication, *record.content]))
+    reason = violations[0].guard.reason
     for label, text in (("Rule", record.rule), ("Why", reason), ("Source", ", ".join(record.source))):
         if text:
             lines.append(f"{label}: {one_line(text, 500)}")

@@ -10,6 +10,8 @@ _ALWAYS = {
     "purge": "erases an entry and its history",
     "uninstall": "changes the settings",
 }
+# With no more operands than this, they only show what is set.
+_SHOWS_WITH = {"config": 1, "consent": 0}
 _WRITERS = ("add", "update", "deprecate", "archive", "restore", "review", "compact", "repair")
 _WRITING_FLAGS = {"verify": ("--fix", "--confirm"), "consolidate": ("--apply",)}
 _PREVIEWS = {
@@ -34,7 +36,7 @@ def objection(arguments: list[str], review: bool) -> str | None:
         return None
     if name not in COMMANDS:
         return f"`efm {name:.40}` may change the memory"
-    if name == "config" and _only_shows(options, operands):
+    if name in _SHOWS_WITH and _only_shows(options, operands, _SHOWS_WITH[name]):
         return None
     if name in _ALWAYS:
         return f"`efm {name}` {_ALWAYS[name]}"
@@ -57,6 +59,6 @@ def _has_flag(options: list[str], flag: str) -> bool:
     return flag in options and (not before.startswith("-") or before in takes_no_value)
 
 
-def _only_shows(options: list[str], operands: list[str]) -> bool:
+def _only_shows(options: list[str], operands: list[str], most: int) -> bool:
     flags = {word for word in options if word.startswith("-")}
-    return flags <= {"--json"} and len(operands) <= 1 and not any(c in "".join(operands) for c in "=$`")
+    return flags <= {"--json"} and len(operands) <= most and not any(c in "".join(operands) for c in "=$`")

@@ -7,7 +7,7 @@ import re
 
 from efm.claude import review_calls
 from efm.claude.review_shell import Simple, simple_commands
-from efm.core.project import STORE
+from efm.core.project import STORE, user_home
 from efm.evidence.guard_waivers import waived_ids
 
 TYPE_CHECKING = False
@@ -62,17 +62,18 @@ _SAVES_IN_CODE = (
 
 
 class Reviewer:
-    """`protected(path, folder)` gives a path's name in the store, or None if writing to it is free."""
+    """`protected(path, folder)` gives the name to show for a path, or None if writing to it is free."""
 
     def __init__(self, review: bool, protected: Callable[[str, str], str | None]) -> None:
         self._review = review
         self._protected = protected
         self._folder = ""
-        self._variables: dict[str, str] = {}
+        self._variables = {"HOME": "~", "EFM_HOME": user_home(), "PWD": "."}
 
     def objection(self, script: str, folder: str) -> str | None:
         """What the command does that needs approval, or None."""
         self._folder = folder
+        script = script.replace("\0", "")
         try:
             return self._waiver(script) or self._script(script)
         except RecursionError:
@@ -99,7 +100,7 @@ class Reviewer:
             return None
         program, arguments = _program(words[0]), words[1:]
         if program in ("cd", "pushd"):
-            self._folder = os.path.join(self._folder, *arguments[-1:])
+            self._folder = os.path.join(self._folder, os.path.expanduser(arguments[-1] if arguments else "~"))
             return None
         if _is_efm(words[0]):
             exported = arguments[1:] if arguments[:1] in (["export"], ["report"]) else []
@@ -168,7 +169,7 @@ class Reviewer:
                 and not path.startswith("-")
                 and (name := self._protected(path, self._folder)) is not None
             ):
-                return f"this command may change {STORE}/{name:.200}"
+                return f"this command may change {name:.200}"
         return None
 
     def _assign(self, word: str) -> bool:
@@ -179,7 +180,7 @@ class Reviewer:
 
     def _expand(self, word: str) -> str:
         """With the variables that this command line has set itself."""
-        if "$" not in word or not self._variables:
+        if "$" not in word:
             return word
         return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda use: self._variables.get(use[1] or use[2], use[0]), word)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.claude.guard_edit import EDITORS, proposed, target, text_of
-from efm.core.project import STORE
+from efm.core.project import STORE, user_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _gate_edit(call: Call, path: str) -> None:
         if _is_log(name):
             call.decide("deny", _USE_A_COMMAND)
         else:
-            call.decide("ask", f"EFM: this changes {STORE}/{name}, which needs a person's approval.")
+            call.decide("ask", f"EFM: this changes {name}, which needs a person's approval.")
     elif (change := proposed(call.project, call.payload)) and change.after and "efm:" in change.after.lower():
         from efm.evidence.guard_waivers import new_waivers
 
@@ -68,7 +68,7 @@ def _gate_edit(call: Call, path: str) -> None:
 def _gate_command(call: Call, command: str) -> None:
     folder = _folder(call)
     plain = command.lower().translate({ord(mark): None for mark in "\"'\\"})
-    if "efm" not in plain and STORE not in plain and STORE not in folder:
+    if not any(sign in plain for sign in ("efm", STORE, user_home().lower())) and STORE not in folder:
         return
     from efm.claude.review_commands import Reviewer
 
@@ -82,28 +82,36 @@ def _folder(call: Call) -> str:
 
 
 def _protected(call: Call, path: str, folder: str) -> str | None:
-    """The path's name within a store, or None if it is in none or among the working files.
+    """What to call the path, such as `.memory/config.json`. None if it may be written freely.
 
-    Any store counts, such as the main checkout's from a worktree. Some file systems ignore case.
+    Any store counts, such as the main checkout's from a worktree, and so does the user's own folder.
     """
-    spelled = os.path.join(folder, path.replace("\\", "/").replace("\0", ""))
-    real = os.path.join(os.path.realpath(spelled), "").replace(os.sep, "/").lower()
-    own = os.path.join(os.path.realpath(call.project.store), "").replace(os.sep, "/").lower()
-    root = os.path.join(call.project.root, "").replace(os.sep, "/").lower()
+    real, root = (
+        _spelling(os.path.join(folder, os.path.expanduser(path.replace("\0", "")))),
+        _spelling(call.project.root),
+    )
+    store, home = _spelling(call.project.store), _spelling(user_home())
     _, found, name = ("/" + real.removeprefix(root)).rpartition(f"/{STORE}/")
-    if real.startswith(own):
-        name = real.removeprefix(own)
+    if real.startswith(store):
+        name = real.removeprefix(store)
     elif not found:
-        return None
+        mine = real.startswith(home) and not root.startswith(home)
+        return os.path.join(user_home(), real.removeprefix(home).rstrip("/")) if mine else None
+    name = f"{STORE}/{name}"
     plans = call.config.v3.working_memory_dir.lower().rstrip("/") + "/"
-    if name.startswith("working/") or (plans.count("/") > 1 and f"{STORE}/{name}".startswith(plans)):
-        return name.rstrip("/") if _is_log(name.rstrip("/")) else None
-    return name.rstrip("/")
+    free = name.startswith(f"{STORE}/working/") or (plans.count("/") > 1 and name.startswith(plans))
+    return None if free and not _is_log(name.rstrip("/")) else name.rstrip("/")
+
+
+def _spelling(path: str) -> str:
+    """With symlinks resolved and a final slash, in lower case because some file systems ignore it."""
+    real = os.path.realpath(path.replace("\\", "/"))
+    return os.path.join(real, "").replace(os.sep, "/").lower()
 
 
 def _is_log(name: str) -> bool:
-    return name.startswith(("segments/", "archive/")) or (
-        name.endswith(".jsonl")
-        and name.rpartition("/")[2].startswith("events")
-        and not name.startswith("working/")
-    )
+    folder, _, file = name.rpartition("/")
+    if folder.startswith(f"{STORE}/working"):
+        return False
+    is_shard = file.startswith("events") and file.endswith(".jsonl")
+    return is_shard or folder in (f"{STORE}/segments", f"{STORE}/archive")

@@ -117,6 +117,6 @@ def _survey(project: Project, guard: Guard) -> list[str]:
 
 def _as_new(project: Project, paths: list[str]) -> Iterator[Change]:
     for path in paths:
-        data = read_file(project.absolute(path)) if project.relative(path) else None
+        data = read_file(project.absolute(path), size_limit(path)) if project.relative(path) else None
         if data and len(data) <= size_limit(path):
             yield Change(path, None, visible(path, as_text(data)))

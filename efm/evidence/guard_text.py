@@ -40,12 +40,12 @@ def size_limit(path: str) -> int:
     return LARGEST_NOTEBOOK if is_notebook(path) else LARGEST_FILE
 
 
-def read_file(path: str) -> bytes | None:
-    """None unless it is a plain file. One past its limit is cut a byte after it."""
+def read_file(path: str, limit: int) -> bytes | None:
+    """None unless it is a plain file. One past the limit is cut a byte after it."""
     try:
         if os.path.isfile(path) and not os.path.islink(path):
             with open(path, "rb") as file:
-                return file.read(min(os.fstat(file.fileno()).st_size, size_limit(path)) + 1)
+                return file.read(min(os.fstat(file.fileno()).st_size, limit) + 1)
     except OSError:
         pass
     return None

@@ -45,6 +45,10 @@ class Guard:
             return "an edit guard needs the entry's `paths`"
         return None
 
+    @property
+    def reason(self) -> str:
+        return "; ".join(filter(None, [self.record.implication, *self.record.content]))
+
     def may_match(self, path: str, lowered: str) -> bool:
         """A quick test that rules out most guards. A command has no path."""
         if self.needles and not any(needle in lowered for needle in self.needles):

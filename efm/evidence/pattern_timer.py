@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 TOO_SLOW = "its pattern ran out of time"
 _NOT_REACHED = "other patterns used up the time"
+_STARTED = b"started"
 _SECONDS = 0.25
 _SECONDS_PER_CHARACTER = 5e-7
 _SHORTEST = 0.02
@@ -37,8 +38,7 @@ def search_all(jobs: list[Job], deadline: float | None = None) -> list[list[Hit]
     while pending := [i for i in range(len(jobs)) if i not in answers]:
         if deadline is not None and time.monotonic() > deadline:
             break
-        run = _fork if _can_fork() else _spawn
-        done = _read(run([jobs[i] for i in pending], seconds))
+        done = _run([jobs[i] for i in pending], seconds)
         answers.update(zip(pending, done, strict=False))
         if len(done) < len(pending):
             answers[pending[len(done)]] = TOO_SLOW
@@ -48,6 +48,22 @@ def search_all(jobs: list[Job], deadline: float | None = None) -> list[list[Hit]
             if deadline is not None:  # leave time for the sound guards behind a run of slow ones
                 seconds = max(seconds / 2, _SHORTEST)
     return [answers.get(i, _NOT_REACHED) for i in range(len(jobs))]
+
+
+def _run(jobs: list[Job], seconds: float) -> list[list[Hit] | str]:
+    """The answers up to the first job that overruns."""
+    try:
+        stream = io.BytesIO((_fork if _can_fork() else _spawn)(jobs, seconds))
+    except OSError:
+        stream = io.BytesIO()
+    if stream.read(len(_STARTED)) != _STARTED:
+        return ["no process could be started to match its pattern" for _ in jobs]
+    answers = []
+    try:
+        while True:
+            answers.append(marshal.load(stream))
+    except EOFError:
+        return answers
 
 
 def _can_fork() -> bool:
@@ -68,7 +84,10 @@ def _fork(jobs: list[Job], seconds: float) -> bytes:
                 finally:
                     os._exit(0)
         output = source.read()
-    os.waitpid(child, 0)
+    try:
+        os.waitpid(child, 0)
+    except ChildProcessError:
+        pass  # whoever started us ignores SIGCHLD, so the system has reaped it
     return output
 
 
@@ -99,11 +118,13 @@ def _end_after_clock_time(seconds: float) -> None:
     """The fault handler's watchdog is a native thread, which needs no turn at the interpreter's lock."""
     import faulthandler
 
-    faulthandler.dump_traceback_later(seconds * 2, exit=True)
+    faulthandler.dump_traceback_later(seconds * 2, exit=True, file=2)
 
 
 def _work(jobs: list[Job], seconds: float, sink: BinaryIO, end_after: Callable[[float], None]) -> None:
     sys.stderr = sys.stdout = io.StringIO()  # compiling may warn, and a hook's output must stay JSON
+    sink.write(_STARTED)
+    sink.flush()
     for job in jobs:
         end_after(seconds + len(job[-1]) * _SECONDS_PER_CHARACTER)
         answer: list[Hit] | str
@@ -113,12 +134,3 @@ def _work(jobs: list[Job], seconds: float, sink: BinaryIO, end_after: Callable[[
             answer = f"its pattern is not a valid regular expression ({error})"
         marshal.dump(answer, sink)
         sink.flush()
-
-
-def _read(output: bytes) -> list[list[Hit] | str]:
-    stream, answers = io.BytesIO(output), []
-    try:
-        while True:
-            answers.append(marshal.load(stream))
-    except EOFError:
-        return answers
