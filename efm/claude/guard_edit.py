@@ -6,7 +6,7 @@ from efm.evidence.guard_text import Change, as_text, cells, read_file, size_limi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.core.project import Project
+    from efm.claude.call import Call
     from efm.core.record import Json
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -17,25 +17,16 @@ def text_of(fields: object, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def target(payload: Json) -> str:
-    fields = payload.get("tool_input")
-    return text_of(fields, "file_path") or text_of(fields, "notebook_path")
-
-
-def proposed(project: Project, payload: Json) -> Change | None:
+def proposed(call: Call) -> Change | None:
     """None unless the call edits a file in the project."""
-    tool = payload.get("tool_name")
-    if tool not in EDITORS or not target(payload):
+    if call.tool not in EDITORS or (path := call.path) is None:
         return None
-    path = project.relative(target(payload), text_of(payload, "cwd") or None)
-    if path is None:
-        return None
-    fields = payload["tool_input"]
-    data = read_file(project.absolute(path), size_limit(path))
+    fields = call.tool_input
+    data = read_file(call.project.absolute(path), size_limit(path))
     before = as_text(data) if data is None or len(data) <= size_limit(path) else None
-    if tool == "NotebookEdit":
+    if call.tool == "NotebookEdit":
         return Change(path, visible(path, before), _edit_cell(cells(before or "") or [], fields))
-    if tool == "Write":
+    if call.tool == "Write":
         return Change(path, visible(path, before), visible(path, tidy(text_of(fields, "content"))))
     edits = fields["edits"] if isinstance(fields.get("edits"), list) else [fields]
     if before is not None and (after := _apply(before, edits)) is not None:

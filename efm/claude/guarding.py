@@ -25,12 +25,12 @@ _HEADINGS = {
 
 
 def guard(call: Call) -> None:
-    on = "command" if call.payload.get("tool_name") == "Bash" else "edit"
+    on = "command" if call.tool == "Bash" else "edit"
     if on == "command":
-        command = command_text(text_of(call.payload.get("tool_input"), "command"))
+        command = command_text(text_of(call.tool_input, "command"))
         change: Change | None = Change("", None, command)
     else:
-        change = proposed(call.project, call.payload)
+        change = proposed(call)
     if change is None or change.after is None or change.after == change.before:
         return
     records = call.guarded(on, change.path, change.after)

@@ -8,10 +8,11 @@ _ALWAYS = {
     "consent": "decides what may leave this machine",
     "init": "changes the settings",
     "purge": "erases an entry and its history",
+    "stores": "changes which memories are read",
     "uninstall": "changes the settings",
 }
 # With no more operands than this, they only show what is set.
-_SHOWS_WITH = {"config": 1, "consent": 0}
+_SHOWS_WITH = {"config": 1, "consent": 0, "stores": 0}
 _WRITERS = ("add", "update", "deprecate", "archive", "restore", "review", "compact", "repair")
 _WRITING_FLAGS = {"verify": ("--fix", "--confirm"), "consolidate": ("--apply",)}
 _PREVIEWS = {
@@ -23,7 +24,8 @@ _PREVIEWS = {
 # With review on, none of these does more than read, refresh what is derived, or make drafts.
 _HARMLESS = (
     *("search", "show", "list", "why", "status", "doctor", "check", "graph", "evolve", "reason"),
-    *("sync", "rules", "pipeline", "export", "report", "mcp", "hook", "harvest", "import", "scan", "plan"),
+    *("sync", "rules", "pipeline", "export", "report", "mcp", "hook", "completion"),
+    *("harvest", "import", "scan", "plan"),
 )
 COMMANDS = frozenset((*_ALWAYS, *_WRITERS, *_WRITING_FLAGS, *_HARMLESS, "drafts"))
 
@@ -32,7 +34,7 @@ def objection(arguments: list[str], review: bool) -> str | None:
     """What the call does that needs approval, or None. A command that is not known here always does."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     name, *operands = [word for word in arguments if not word.startswith("-")] or [""]
-    if not name or any(_has_flag(options, flag) for flag in ("--help", "-h", *_PREVIEWS.get(name, ()))):
+    if not name or any(_has_flag(options, flag) for flag in ("--help", *_PREVIEWS.get(name, ()))):
         return None
     if name not in COMMANDS:
         return f"`efm {name:.40}` may change the memory"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.claude.guard_edit import EDITORS, proposed, target, text_of
+from efm.claude.guard_edit import EDITORS, proposed, text_of
 from efm.core.project import STORE, user_home
 
 TYPE_CHECKING = False
@@ -43,10 +43,10 @@ _USE_A_COMMAND = (
 
 def gate(call: Call) -> None:
     """Deny or ask. Silence leaves the call to the client's own permission rules."""
-    tool = call.payload.get("tool_name")
-    if tool == "Bash":
-        _gate_command(call, text_of(call.payload.get("tool_input"), "command"))
-    elif tool in EDITORS and (path := target(call.payload)):
+    path = text_of(call.tool_input, "file_path") or text_of(call.tool_input, "notebook_path")
+    if call.tool == "Bash":
+        _gate_command(call, text_of(call.tool_input, "command"))
+    elif call.tool in EDITORS and path:
         _gate_edit(call, path)
 
 
@@ -56,7 +56,7 @@ def _gate_edit(call: Call, path: str) -> None:
             call.decide("deny", _USE_A_COMMAND)
         else:
             call.decide("ask", f"EFM: this changes {name}, which needs a person's approval.")
-    elif (change := proposed(call.project, call.payload)) and change.after and "efm:" in change.after.lower():
+    elif (change := proposed(call)) and change.after and "efm:" in change.after.lower():
         from efm.evidence.guard_waivers import new_waivers
 
         if waived := new_waivers(change.before or "", change.after):
@@ -78,7 +78,7 @@ def _gate_command(call: Call, command: str) -> None:
 
 
 def _folder(call: Call) -> str:
-    return text_of(call.payload, "cwd") or call.project.root
+    return call.text("cwd") or call.project.root
 
 
 def _protected(call: Call, path: str, folder: str) -> str | None:
