@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache
 from efm.core import globs
 from efm.core.record import Record
 from efm.core.terms import words
-from efm.upkeep import clauses, lexicon
+from efm.upkeep import clauses, lexicon, quantities
 from efm.upkeep.clauses import Clause
 
 _WORD = re.compile(r"[^\W_]+")
+_MEASURE = re.compile(r"\b(\d[\w.%]*)(?=[ -]?([a-z]*))")
 _EMPTY = lexicon.FILLERS | lexicon.OBLIGATIONS | lexicon.COPULAS | lexicon.USES | lexicon.ROLES.keys()
 _EMPTY |= lexicon.EXCLUSIVES | {"not", "never", "no", "of", "s", "t"}
 
@@ -50,8 +51,13 @@ class Claim:
         return self.stated | self.titled
 
     def topic(self) -> list[str]:
-        """The distinct meanings of title and rule, found without reading the sentences."""
-        return topic(f"{self.title} {self.statement}")
+        """The distinct meanings and measures of title and rule, found without reading the sentences."""
+        text = f"{self.title} {self.statement[: clauses.LONGEST]}"
+        found = (quantities.read(*pair) for pair in _MEASURE.findall(text.lower()))
+        measures = {
+            f"{amount.value} {amount.dimension}" for amount, _ in filter(None, found) if amount.dimension
+        }
+        return [*topic(text), *measures]
 
 
 def topic(text: str) -> list[str]:

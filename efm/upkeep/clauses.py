@@ -30,6 +30,8 @@ _PHRASES = {
     r"\b(?:is|are) used\b": "use",
     r"\btim(?:e|es|ed)[ -]out\b": "timeout",
     r"\bcheck(?:ed|s)?[ -]in(?=\W*$)|\bcheck(?:ed|s)?\b(?=[^.;]* into\b)": "commit",
+    "必须|必須|应该|务必": " must ",
+    "禁止|不要|不得|不能|切勿": " never ",
     r"\bby default\b": "default",
     r"\bnon-(?=\w)": "non",
 }
@@ -44,8 +46,9 @@ _BREAK = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(
-    r"\d\d?:\d\d|(?<![\w-])-\d[\w.]*\b|(?:(?<!\S)--?|[.$€£@])?\w+(?:(?:[./]|,(?=\d{3}))\w+)*[+#%]*|[<>=!]=|[<>]"
+    r"\d\d?:\d\d|(?<![\w-])-\d[\w.]*\b|(?:(?<!\S)--?|[.$€£@])?\w+(?:(?:[./]|,(?=\d{3}))\w+)*[+#%]*|[<>=!]=|[<>,]"
 )
+_SIDE_CLAUSES = ("condition", "exception", "before", "after")
 _BOUNDS: dict[str, Bound] = {"_most": "most", "_least": "least"}
 
 
@@ -100,6 +103,8 @@ class _Reader:
         self.bound: Bound = "exact"
         self.has_subject = False
         self.subject_amounts = 0
+        self.opening = False
+        self.previous = ""
 
     def read(self) -> Clause:
         lowered = [token.lower() for token in self.tokens]
@@ -110,15 +115,26 @@ class _Reader:
             elif found := quantities.read(word, following):
                 amount, skip = found
                 self._amount(amount)
+            elif word == ",":
+                self._end_opening()
+            elif position == 0 and word in lexicon.ROLES:
+                self.opening = True
+                self.role = "scope" if lexicon.ROLES[word] == "place" else lexicon.ROLES[word]
             elif word in ("that", "which") and following in lexicon.COPULAS:
                 skip = True
             elif word in ("on", "off") and following in ("", "default", "in", "for"):
                 self._add(word, word, named=False)
             elif not self._function_word(word):
                 self._content_word(position, word)
+            self.previous = word
         self._settle_labels()
         self._settle_negation()
         return self.clause
+
+    def _end_opening(self) -> None:
+        """After "in production," or "if it fails," the sentence starts afresh."""
+        if self.opening:
+            self.role, self.opening = "verb", False
 
     def _amount(self, amount: Quantity) -> None:
         if self.role in ("scope", "condition") and not amount.dimension and self.bound == "exact":
@@ -129,7 +145,13 @@ class _Reader:
 
     def _function_word(self, word: str) -> bool:
         clause = self.clause
-        if word in lexicon.NEGATIONS or word in lexicon.BANS:
+        if (
+            word in ("not", "no")
+            and self.role == "condition"
+            and self.previous not in ("must", "do", "should")
+        ):
+            self._add("not", word, named=False)  # it narrows the case, and forbids nothing
+        elif word in lexicon.NEGATIONS or word in lexicon.BANS:
             clause.negative = not clause.negative or word in ("nor", "neither")
             if word in ("not", "never") and self.role != "state":
                 self._end_subject("verb")
@@ -145,7 +167,8 @@ class _Reader:
                 self._end_subject("means")
             self.role = "means"
         elif word in lexicon.ROLES:
-            self.role = lexicon.ROLES[word]
+            if self.role not in _SIDE_CLAUSES or lexicon.ROLES[word] in _SIDE_CLAUSES:
+                self.role = lexicon.ROLES[word]
         elif word in _BOUNDS:
             self.bound = _BOUNDS[word]
         elif word in lexicon.EXCLUSIVES:
@@ -160,7 +183,7 @@ class _Reader:
 
     def _end_subject(self, role: str) -> None:
         """What came before the first modal or "is" was the subject, unless that is inside a side clause."""
-        if self.role in ("condition", "exception", "before", "after"):
+        if self.role in _SIDE_CLAUSES:
             return
         terms = self.clause.terms
         if terms and not self.has_subject:

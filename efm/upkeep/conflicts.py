@@ -22,6 +22,8 @@ _MOST_CLAUSES = 6
 _SCOPES = ("subject", "scope", "condition")
 # Roles that hold a choice, where one answer tends to rule out another.
 _CHOICES = ("means", "form", "place", "goal", "origin", "unit", "state")
+_ASIDES = ("condition", "before", "after")
+_LONGEST_CHOICE = 3
 _DEMAND = re.compile(r"\b(?:must|never|always|shall|should)\b", re.IGNORECASE)
 _STORE = lexicon.meaning("store")
 
@@ -133,11 +135,19 @@ def _polarity(a: Side, b: Side) -> Conflict | None:
     if a.clause.negative == b.clause.negative or (a.clause.order() and b.clause.order()):
         return None
     ban, duty = (a, b) if a.clause.negative else (b, a)
-    banned, demanded = ban.clause.meanings(), duty.clause.meanings()
+    # To say what follows if something is done is not to ask for it.
+    aside = [role for role in _ASIDES if not ban.clause.meanings(role)]
+    banned = ban.clause.meanings()
+    demanded = {term.meaning for term in duty.clause.terms if term.role not in aside}
+    if duty.clause is duty.claim.rule[0]:  # in "A, not B, for X" the scope belongs to both halves
+        demanded |= {
+            scope for clause in duty.claim.rule[1:2] if clause.negative for scope in clause.meanings("scope")
+        }
     if not banned & demanded or _opposed_terms(ban, duty):
         return None
     reason = "one forbids what the other " + ("allows" if duty.clause.permissive else "asks for")
-    if any(c.negative and c.meanings() & (banned - demanded or banned) for c in duty.claim.rule):
+    disputed = (banned - demanded or banned) - ban.clause.meanings("scope")
+    if any(c.negative and c.meanings() & disputed for c in duty.claim.rule):
         return None  # both entries forbid it
     if any(not c.negative and demanded <= c.meanings() for c in ban.claim.rule):
         return None  # both ask for it, and one adds an exception
@@ -151,7 +161,8 @@ def _polarity(a: Side, b: Side) -> Conflict | None:
     ban = ban._replace(own=left)
     if not left:
         covered = len(banned) > 1 or len(ban.claim.mentioned & duty.claim.mentioned) > 1
-        return Conflict(reason, covered and not duty.clause.meanings("exception"))
+        incidental = len(demanded - ban.claim.mentioned) > len(banned) + 2
+        return Conflict(reason, covered and not incidental and not duty.clause.meanings("exception"))
     if 2 * len(left) > len(banned):
         return None
     slight = len(left) == 1 and len(banned) > 2 and _slight(ban, left[0])
@@ -253,7 +264,8 @@ def _choices(side: Side, other: Side) -> list[list[Term]]:
     """The side's own words, for each role that can hold a choice."""
     stated = other.claim.stated
     own = [term for term in side.clause.terms if term.meaning not in stated]
-    return [terms for role in _CHOICES if (terms := [term for term in own if term.role == role])]
+    by_role = ([term for term in own if term.role == role] for role in _CHOICES)
+    return [terms for terms in by_role if 0 < len(terms) <= _LONGEST_CHOICE]
 
 
 def _exclusive(a: Side, mine: list[Term], b: Side, theirs: list[Term]) -> bool:

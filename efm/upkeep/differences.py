@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 from efm.upkeep import clauses, lexicon
 from efm.upkeep.claims import Claim
 from efm.upkeep.clauses import Clause, Term
 
 _MOST_DETAILS = 12
+# A bullet that only recounts ("seen in incident 41") is kept beside its like. One that prescribes must agree.
+_PRESCRIBES = re.compile(
+    r"\b(?:must|should|always|never|not|no|use[sd]?|using|with|via|is|are|before|after)\b|n't|\d ?[a-z%]",
+    re.IGNORECASE,
+)
 _NARROWING = ("subject", "means", "form", "scope", "condition", "exception")
 
 
@@ -33,7 +39,9 @@ def _differences(one: Claim, other: Claim) -> Iterator[str]:
 
 
 def _amounts(found: Iterable[Clause]) -> set[tuple[str, float | str]]:
-    return {(amount.dimension, amount.value) for clause in found for amount in clause.amounts}
+    """Without "one" and "once", which come and go with the phrasing; `_in_form` sets them against others."""
+    amounts = (amount for clause in found for amount in clause.amounts)
+    return {(amount.dimension, amount.value) for amount in amounts if amount.written not in ("one", "once")}
 
 
 def _terms(found: Iterable[Clause]) -> list[Term]:
@@ -89,11 +97,11 @@ def _in_words(one: Claim, other: Claim) -> Iterator[str]:
 
 def _in_names(mine: list[Clause], theirs: list[Clause]) -> Iterator[str]:
     a, b = _terms(mine), _terms(theirs)
-    for x in (term for term in a if all(term.meaning != other.meaning for other in b)):
-        for y in (term for term in b if all(term.meaning != other.meaning for other in a)):
-            chosen = x.role == y.role and x.role in ("means", "form")
-            if chosen or (x.named and y.named) or lexicon.opposed(x.meaning, y.meaning):
-                yield f"a word ({x.written} or {y.written})"
+    common = {term.meaning for term in a} & {term.meaning for term in b}
+    chosen = {next((term for term in side if term.role == "means"), None) for side in (a, b)}
+    for x, y in product(*([term for term in side if term.meaning not in common] for side in (a, b))):
+        if {x, y} == chosen or (x.named and y.named) or lexicon.opposed(x.meaning, y.meaning):
+            yield f"a word ({x.written} or {y.written})"
 
 
 def _parallel(one: Claim, other: Claim) -> Iterator[tuple[list[Clause], list[Clause]]]:
@@ -101,12 +109,14 @@ def _parallel(one: Claim, other: Claim) -> Iterator[tuple[list[Clause], list[Cla
     if _alike(one.heading, other.heading):
         yield one.heading, other.heading
     mine, theirs = (
-        [clauses.read(text) for text in [text for text in a.details if text not in b.details][:_MOST_DETAILS]]
+        {text: clauses.read(text) for text in a.details[:_MOST_DETAILS] if text not in b.details}
         for a, b in ((one, other), (other, one))
     )
-    yield from ((x, y) for x in mine for y in theirs if _alike(x, y))
+    for x, y in product(mine, theirs):
+        if _PRESCRIBES.search(f"{x}\n{y}") and _alike(mine[x], theirs[y]):
+            yield mine[x], theirs[y]
 
 
 def _alike(mine: list[Clause], theirs: list[Clause]) -> bool:
     a, b = ({term.meaning for term in _terms(side)} for side in (mine, theirs))
-    return 4 * len(a & b) >= len(a) + len(b)
+    return 3 * len(a & b) >= max(len(a), len(b)) + min(len(a), len(b)) / 2

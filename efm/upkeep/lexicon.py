@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-_SUFFIXES = ("isation", "ization", "ising", "izing", "ation", "ating", "ised", "ized", "ated")
-_SUFFIXES += ("ise", "ize", "ate", "ment", "ing", "ion", "ed", "ly", "al")
+_SUFFIXES = "isation ization ising izing ation ating ised ized ated ise ize ate ment ing ion ed ly al"
 _IRREGULAR = "built=build sent=send kept=keep ran=run written=write shown=show hidden=hide thrown=throw "
 _IRREGULAR += "taken=take given=give held=hold chosen=choose caught=catch indices=index frozen=freeze"
 _BASE = dict(pair.split("=") for pair in _IRREGULAR.split())
@@ -26,7 +25,7 @@ def stem(word: str) -> str:
         word = word[:-3] + "y"
     elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
         word = word[:-1]
-    for suffix in _SUFFIXES:
+    for suffix in _SUFFIXES.split():
         least = 3 if suffix in ("ing", "ed") else 4
         if word.endswith(suffix) and len(word) - len(suffix) >= least:
             word = word[: -len(suffix)]
@@ -60,7 +59,7 @@ FILLERS = _set(
     "a an the this these those it its they them their we our us you your i all any every each always some "
     "do does did done has have had having get gets go goes make makes made sure ensure remember please just "
     "and or there here than then such very really already still ever out up set sets take takes "
-    "exactly first long that which who what how"
+    "exactly first long instead that which who what how"
 )
 # The part that the words after a preposition play.
 ROLES = {
@@ -130,7 +129,7 @@ _NEGATIVE_PREFIXES = ("un", "non", "in", "im", "dis")
 REVERSALS = frozenset(
     map(
         meaning,
-        _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false"),
+        _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false not"),
     )
 )
 # Verbs that say little more than "use".

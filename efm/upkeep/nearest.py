@@ -29,7 +29,7 @@ class Words:
         self._norms = [math.sqrt(sum(self._weights[term] for term in terms)) or 1.0 for terms in topics]
 
     def _rarity(self, term: str) -> tuple[bool, int, str]:
-        return term.isdigit(), self._counts[term], term  # rules that conflict often differ in a number
+        return term[0].isdigit(), self._counts[term], term  # rules that conflict often differ in a number
 
     def cosine(self, one: int, other: int) -> float:
         common = set(self._terms[one]).intersection(self._terms[other])

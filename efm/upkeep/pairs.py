@@ -9,6 +9,7 @@ from efm.upkeep.conflicts import conflict
 from efm.upkeep.differences import difference
 
 Kind = Literal["duplicate", "contradiction", "doubt", "distinct"]
+APART = "they apply to different paths"
 
 
 class Verdict(NamedTuple):
@@ -23,7 +24,7 @@ def judge(one: Claim, other: Claim, *, threshold: float, same_meaning: bool = Fa
     """`threshold` is the likeness of a duplicate; `same_meaning` says that their vectors reach theirs."""
     likeness = similarity(one, other)
     if apart(one, other):
-        return Verdict("distinct", "they apply to different paths", likeness)
+        return Verdict("distinct", APART, likeness)
     found = conflict(one, other)
     if found and found.sure:
         return Verdict("contradiction", found.reason, likeness)

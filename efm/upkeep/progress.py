@@ -1,0 +1,45 @@
+"""What a pipeline step has already looked at. It holds ids and digests, never an entry's words."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+
+from efm.core.files import read_text, write_atomic
+from efm.core.project import Project
+from efm.index.reader import LIVE, Index
+
+
+@dataclass
+class Progress:
+    """`seen` gives a mark for each entry, and holds while `basis` (settings, the day) stays the same."""
+
+    basis: str = ""
+    seen: dict[str, str] = field(default_factory=dict)
+    found: dict[str, list[list[str]]] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, project: Project, name: str) -> Progress:
+        """Nothing seen, if the file is missing or damaged."""
+        try:
+            progress = cls(**json.loads(read_text(project.cache("upkeep", f"{name}.json"))))
+            progress.seen = dict(progress.seen)
+            progress.found = {k: [list(map(str, ids)) for ids in v] for k, v in dict(progress.found).items()}
+        except (OSError, ValueError, TypeError):
+            return cls()
+        return progress
+
+    def save(self, project: Project, name: str) -> None:
+        project.make_cache("upkeep")
+        write_atomic(project.cache("upkeep", f"{name}.json"), json.dumps(vars(self)))
+
+    def changed(self, basis: str, marks: dict[str, str]) -> set[str]:
+        """The entries to look at again."""
+        seen = self.seen if basis == self.basis else {}
+        return {name for name, mark in marks.items() if seen.get(name) != mark}
+
+
+def digests(index: Index) -> dict[str, str]:
+    """A short mark for each of the project's live entries, which changes when the entry does."""
+    sql = f"SELECT id, substr(digest, 1, 12) FROM entries WHERE state = {LIVE} AND scope = 'project'"
+    return dict(index.db.execute(sql).fetchall())

@@ -1,0 +1,92 @@
+"""Comparing every entry with its neighbours: the one pass that evolution and reasoning both draw on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from efm.core.record import Record
+from efm.store import Store
+from efm.upkeep.claims import Claim
+from efm.upkeep.pairs import Verdict, judge
+
+if TYPE_CHECKING:
+    from efm.upkeep.nearest import Pair
+
+# TF-IDF cosine under which no pair is a sure finding, so that its sentences need not be read.
+_WORTH_READING = 0.1
+# The mean cosine of fewer vectors than this says more about the entries than about the model.
+_ENOUGH_FOR_BASELINE = 20
+
+
+class Compared(NamedTuple):
+    """`closeness` runs from 0 to 1, by words and, if there are vectors, by meaning."""
+
+    ids: tuple[str, str]
+    verdict: Verdict
+    closeness: float
+
+
+class Nearness(NamedTuple):
+    cosine: float
+    scaled: float  # 0 for two entries taken at random, whichever model made the vectors
+
+
+def live_records(store: Store) -> list[Record]:
+    return [record for record in store.records() if not record.archived]
+
+
+def live_claims(store: Store) -> list[Claim]:
+    return store.read(lambda index: [Claim(record) for record in index.records() if not record.archived])
+
+
+def survey(
+    store: Store, claims: Sequence[Claim], *, vectors: bool = False, threshold: float | None = None
+) -> list[Compared]:
+    """The verdict on each pair of neighbours. `threshold` replaces the settings' likeness of a duplicate."""
+    if len(claims) < 2:
+        return []
+    from efm.upkeep.nearest import Words  # numpy is slow to import, and a run after one save needs none
+
+    words = Words([claim.topic() for claim in claims])
+    by_words = words.pairs()
+    by_meaning = _by_meaning(store, claims, list(by_words)) if vectors else {}
+    threshold = store.config.automation.dedup_threshold if threshold is None else threshold
+    unread = Verdict("distinct", "", 0.0)
+    found = []
+    for pair in by_words.keys() | by_meaning.keys():
+        one, other = claims[pair[0]], claims[pair[1]]
+        lexical = by_words.get(pair) or words.cosine(*pair)
+        near = by_meaning.get(pair)
+        same = near is not None and near.cosine >= store.config.embedding.dedup_threshold
+        worth = lexical >= _WORTH_READING or one.statement == other.statement
+        verdict = judge(one, other, threshold=threshold, same_meaning=same) if worth else unread
+        closeness = (lexical + 2 * near.scaled) / 3 if near else lexical
+        found.append(Compared(ordered(one.id, other.id), verdict, closeness))
+    return sorted(found, key=lambda compared: compared.ids)
+
+
+def ordered(one: str, other: str) -> tuple[str, str]:
+    return (one, other) if one < other else (other, one)
+
+
+def _by_meaning(store: Store, claims: Sequence[Claim], wanted: list[Pair]) -> dict[Pair, Nearness]:
+    """The wanted pairs and each entry's nearest by vector, so far as both have one. No model is loaded."""
+    from efm.store import vectors
+    from efm.upkeep.nearest import vector_pairs
+
+    if not store.config.embedding.enabled or (stored := vectors.matrix(store)) is None:
+        return {}
+    ids, matrix = stored
+    positions = {claim.id: position for position, claim in enumerate(claims)}
+    position_of = {row: positions[name] for row, name in enumerate(ids) if name in positions}
+    row_of = {position: row for row, position in position_of.items()}
+    pairs = [(a, b) for a, b in wanted if a in row_of and b in row_of]
+    for one, other in vector_pairs(matrix):
+        if one in position_of and other in position_of:
+            first, second = sorted((position_of[one], position_of[other]))
+            pairs.append((first, second))
+    mean = matrix.mean(axis=0)
+    baseline = min(float(mean @ mean), 0.9) if len(ids) >= _ENOUGH_FOR_BASELINE else 0.0
+    cosines = {(a, b): float(matrix[row_of[a]] @ matrix[row_of[b]]) for a, b in pairs}
+    return {pair: Nearness(c, max(0.0, (c - baseline) / (1 - baseline))) for pair, c in cosines.items()}
