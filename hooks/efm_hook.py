@@ -29,8 +29,6 @@ def main() -> None:
     from efm.claude import hook
 
     hook.main()
-    sys.stdout.flush()
-    os._exit(0)  # the agent is waiting, and tearing the interpreter down does nothing for it
 
 
 if __name__ == "__main__":
