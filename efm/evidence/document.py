@@ -98,7 +98,11 @@ class Document:
         from efm.evidence.outline import find_inline_key, find_symbol
 
         headed = bool(self.parts) and self.parts[0].kind == "heading"
-        found = (find_heading if headed else find_symbol)(self.parts, source.name)
+        found = (
+            find_heading(self.parts, source.name)
+            if headed
+            else find_symbol(self.parts, self.rows, source.name)
+        )
         if not found and source.kind == "heading" and not headed:
             return find_heading(sections(self.rows), source.name)
         if not found and suffix(self.path) in ("json", "jsonc", "json5", "toml", "yaml", "yml"):

@@ -45,12 +45,11 @@ class Elsewhere:
         """The text in another file that is most like the pinned text, if any is much like it."""
         scored = []
         for document in self._candidates(home, pin, 0.5, _MOST_FOR_AN_EDIT):
-            if whole_file:
-                scored.append((similarity(pin, document.trace), Match(document, (0, len(document.trace)))))
-            elif found := Search(document, pin).edit_abroad():
+            if whole_file and (score := similarity(pin, document.trace)) >= 0.5:
+                scored.append((score, Match(document, (0, len(document.trace)))))
+            elif not whole_file and (found := Search(document, pin).edit_abroad()):
                 scored.append(found)
-        score, match = max(scored, key=lambda pair: pair[0], default=(0, None))
-        return match if score >= 0.5 else None
+        return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
     def path(self, home: str, pin: Pin) -> str | None:
         """The new name of a folder, or of a file that is not text."""
@@ -76,12 +75,16 @@ class Elsewhere:
         return found[0] if len(found) == 1 else None
 
     def _candidates(self, home: str, pin: Pin, share: float, most: int) -> list[Document]:
-        """The files that hold this share of the pin's words: those with the most first, then the nearest."""
+        """The files that hold this share of the pin's words, or the name of the definition that it pins.
+
+        Those with the most words come first, then the nearest.
+        """
         holders, wanted = self._words(dialect_of(home).family), hashes.values(pin.words)
         held = Counter(path for word in set(wanted) for path in holders.get(word, []))
         # One word is spared, since a formatter may have joined two strings in the middle of it.
         least = max(1, min(share * len(wanted), len(wanted) - 1))
-        paths = [path for path, number in held.items() if number >= least and path != home]
+        named = holders.get(hashes.values(pin.scope)[0], []) if pin.whole and pin.scope and share < 1 else []
+        paths = [path for path in named or held if (named or held[path] >= least) and path != home]
         paths.sort(key=lambda path: (-held[path], _distance(home, path)))
         opened = map(self._documents.open, paths[:most] if pin.size else [])
         return [document for document in opened if isinstance(document, Document)]

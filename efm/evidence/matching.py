@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MOST_COPIES = 200
 _RELATED = 0.5  # the similarity from which text in the expected place is an edit of what was there
 _ALIKE = 0.6  # the same, for text in any other place
+_FAINT = 0.15  # the same, for a definition of the same name
 _DISTINCTIVE = 20  # tokens; fewer may well occur in another file by chance
 
 
@@ -101,15 +102,19 @@ class Search:
         return None
 
     def edit_abroad(self) -> tuple[float, Match] | None:
-        """Edited text in another file, with its similarity."""
-        if self.pin.whole:
-            span = self._most_similar(self._namesakes())
+        """Edited text in another file, and a score to rank it among other files' by."""
+        pin, least, bonus = self.pin, _ALIKE, 0
+        if not pin.whole:
+            span = self._seek((0, len(self.document.trace)), least)
+            span = span if span and (pin.size >= _DISTINCTIVE or self._is_anchored(span)) else None
+        elif span := self._most_similar(self._scopes()):
+            # `Class.method` is hardly there by chance; a bare `main` may well be.
+            least, bonus = _FAINT if pin.scope[:4] == pin.scope[4:] else 0, 1
         else:
-            span = self._seek((0, len(self.document.trace)), 0)
-        if not span or not (self.pin.whole or self.pin.size >= _DISTINCTIVE or self._is_anchored(span)):
-            return None
-        score = self._similarity(span)
-        return (score, Match(self.document, span)) if score >= _ALIKE else None
+            span, least = self._most_similar(self._namesakes()), _RELATED
+        if span and (score := self._similarity(span)) >= least:
+            return score + bonus, Match(self.document, span)
+        return None
 
     def _copy(self, *, abroad: bool = False) -> Match | None:
         pin, starts_line = self.pin, self.document.tokens.starts_line
@@ -141,9 +146,8 @@ class Search:
         return None
 
     def _edited_in_place(self, gap: Span | None) -> Span | None:
-        scopes = [part for part in self._namesakes() if scope_of(part) == self.pin.scope]
-        if self.pin.whole and scopes:
-            return self._most_similar(scopes)
+        if self.pin.whole and self._scopes():
+            return self._most_similar(self._scopes())
         if gap and gap[0] < gap[1]:
             if self.pin.whole:  # renamed
                 inside = [p for p in self.document.parts if gap[0] <= self._span(p)[0] < gap[1]]
@@ -161,8 +165,8 @@ class Search:
             return span if span and self._similarity(span) >= _RELATED else None
         if gap:
             return gap if gap[0] < gap[1] else None
-        for part in self._namesakes():
-            if scope_of(part) == pin.scope and (span := self._seek(self._span(part), _RELATED)):
+        for part in self._scopes():
+            if span := self._seek(self._span(part), _RELATED):
                 return span
         span = self._seek((0, len(self.document.trace)), _RELATED)
         if span and not is_unchanged(self.document, span, pin):  # an untouched twin is no edit
@@ -194,6 +198,10 @@ class Search:
     def _namesakes(self) -> list[Part]:
         return self.document.parts_by_name.get(self.pin.scope[:4], [])
 
+    def _scopes(self) -> list[Part]:
+        """The parts with the whole name of the one that held the pinned text."""
+        return [part for part in self._namesakes() if scope_of(part) == self.pin.scope]
+
     def _span(self, part: Part) -> Span:
         return self.document.tokens.between(part.head if self.pin.whole == "head" else part.first, part.last)
 
@@ -211,7 +219,7 @@ class Search:
         first, last = lines[start], lines[start + self.pin.size - 1]
         if not self.pin.scope:
             return holder(self.document, first, last) is None
-        return any(p.first <= first <= p.last and scope_of(p) == self.pin.scope for p in self._namesakes())
+        return any(part.first <= first <= part.last for part in self._scopes())
 
     def _agreement(self, start: int, stop: int) -> tuple[float, float]:
         """The share of the tokens before, and of those after, that are as they were."""

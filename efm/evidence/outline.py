@@ -80,15 +80,15 @@ def definitions(rows: list[str], tokens: Tokens, dialect: Dialect) -> list[Part]
     return _Outline(rows, tokens, dialect).parts()
 
 
-def find_symbol(parts: list[Part], symbol: str) -> list[Part]:
+def find_symbol(parts: list[Part], rows: list[str], symbol: str) -> list[Part]:
     """The best readings of `Class.method`: whole names before endings, and definitions before locals."""
-    wanted = "." + re.sub(r"::|#|->", ".", symbol.removesuffix("()"))
+    wanted = "." + re.sub(r"::|#|->", ".", symbol.removesuffix("()")).replace(".prototype.", ".")
     found = [part for part in parts if ("." + ".".join(part.names)).endswith(wanted)]
     found = [part for part in found if part.kind != "local"] or found
     found = [part for part in found if ".".join(part.names) == wanted[1:]] or found
     merged: list[Part] = []
     for part in found:  # overloads, and a property with its setter, are one symbol
-        if merged and merged[-1].names == part.names and _adjacent(parts, merged[-1], part):
+        if merged and merged[-1].names == part.names and _adjacent(rows, merged[-1], part):
             merged[-1] = Part(part.kind, part.names, merged[-1].first, merged[-1].head, part.last)
         else:
             merged.append(part)
@@ -104,8 +104,9 @@ def find_inline_key(rows: list[str], symbol: str) -> list[Part]:
     return []
 
 
-def _adjacent(parts: list[Part], earlier: Part, later: Part) -> bool:
-    return later.kind == "routine" and not any(earlier.last < part.head < later.head for part in parts)
+def _adjacent(rows: list[str], earlier: Part, later: Part) -> bool:
+    between = (row.strip() for row in rows[earlier.last : later.first - 1])
+    return later.kind == "routine" and all(not row or row.startswith(("#", "/", "*")) for row in between)
 
 
 class _Outline:
@@ -156,8 +157,8 @@ class _Outline:
             kind = "routine"
         elif kind == "value" and holder and holder.kind in ("routine", "local"):
             kind = "local"
-        names = [match.groupdict().get("owner"), *re.split(r"\.|::", match["name"])]
-        own = tuple(name for name in names if name and (name != "prototype" or len(names) == 2))
+        names = [match.groupdict().get("owner") or "", *re.split(r"\.|::", match["name"])]
+        own = (*(name for name in names[:-1] if name not in ("", "prototype", "self", "this")), names[-1])
         return Part(kind, (holder.names if holder else ()) + own, self._first_line(line), line, last)
 
     def _has_body(self, line: int, last: int) -> bool:
@@ -211,7 +212,7 @@ class _Outline:
 
 
 def _is_statement(kind: str, row: str) -> bool:
-    word = re.match(r"(\w+)(\s*=)?", row)
+    word = re.match(r"(?!default\(|match\()(\w+)(\s*=)?", row)
     return kind in ("value", "signature") and word is not None and word[1] in _STATEMENTS and not word[2]
 
 

@@ -1,7 +1,8 @@
 """A file as the tokens that a formatter leaves alone.
 
 Dropped: white space outside strings, comment markers, trailing commas, the choice of quotes, the seams of
-adjacent string literals, and parentheses around a whole expression. All else counts, comments included.
+adjacent string literals, parentheses around a whole expression, and directives to linters, type checkers and
+coverage tools. All else counts, comments included.
 Pins are hashes of these tokens: any change to what is produced here needs a new pin version.
 """
 
@@ -18,22 +19,35 @@ _WORD = r"[^\W\u3040-\u9fff]+"
 _OPERATOR = r"[=!]==?|=>|->|[-+*/%&|^:<>]=|&&|\|\||\+\+|::"
 _PIECES = rf"{_WORD}|-{{3,}}|={{3,}}|\S"
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
-_SLOT_ENDS = frozenset([",", ":", ";", "for", "in", *_CLOSERS])
+_SLOT_ENDS = frozenset([",", ":", ";", "for", "in", "as", *_CLOSERS])
 _KEYWORDS = PYTHON.slots | {"and", "or", "not", "is", "else", "await", "lambda", "from", "as"}
 _TAKE_BARE_LISTS = frozenset(["=", "return", "yield", "import", "with", "for", "in", "del"])
+_COMPOUND = frozenset(
+    ["if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async"]
+)
+_DIRECTIVE = (
+    r"(?i)(?:#|//|/\*) ?(?:(?:type|pyright|ty|mypy): ?ignore(?:\[[^\]]*\])?"
+    r"|noqa(?:: ?[A-Z]+\d+(?:[, ]+[A-Z]+\d+)*)?"
+    r"|pragma:? ?no ?(?:cover|branch)|pylint: ?\w+=[\w-]+(?:, ?[\w-]+)*|(?:fmt|isort): ?(?:on|off|skip)"
+    r"|eslint-(?:dis|en)able[\w-]*(?:,? [\w@/-]+-[\w/-]+)*|@ts-(?:ignore|expect-error)|prettier-ignore"
+    r"|(?:istanbul|c8) ignore \w+|nolint(?::[\w,]+|\([^)]*\))?)(?!\w)"
+)
 _YAML_ITEM = r"""\s*(?:-(?:\s|$)|(?:[^\s:#]+|"[^"]*"|'[^']*'):(?:\s|$))"""
 
 
 class Tokens:
     """`texts[i]` starts on line `lines[i]`. Comment tokens begin with `#` and have more after it."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keyed: bool = False) -> None:
+        self.keyed = keyed
         self.texts: list[str] = []
         self.lines: list[int] = []
         self.ends: dict[int, int] = {}
         """For a token followed by dropped ones on later lines, the last such line."""
         self.columns: dict[int, int] = {}
         """The indentation of each line that starts a statement, in dialects where that has meaning."""
+        self.one_liners: set[int] = set()
+        """Those among them that hold their own body, such as `if done: return`."""
         self.continued: set[int] = set()
         """Lines that begin inside a string or a comment or, in Python, inside a statement."""
         self.comments: set[int] = set()
@@ -51,19 +65,19 @@ class Tokens:
         return not 0 < index < len(self.lines) or self.lines[index - 1] != self.lines[index]
 
     def nesting(self, start: int, stop: int) -> list[tuple[int, int]]:
-        """Where in the slice blocks open and close, whatever the width or the base of its indentation."""
+        """Where in the slice blocks close, and how many, whatever the width or base of the indentation."""
         steps, open_columns = [], list[int]()
         for line in range(self.lines[start], self.lines[stop - 1] + 1) if self.columns else ():
             if (column := self.columns.get(line)) is None:
                 continue
-            step = int(bool(open_columns) and column > open_columns[-1])
-            while open_columns and column < open_columns[-1]:
-                open_columns.pop()
-                step -= 1
-            if column not in open_columns[-1:]:
-                open_columns.append(column)
-            if step:
-                steps.append((bisect_left(self.lines, line) - start, step))
+            closed = len(open_columns) - bisect_right(open_columns, column)
+            # In YAML no token says that a block opens, so a sibling counts as closing the one before it.
+            closed += self.keyed and column in open_columns
+            open_columns[bisect_left(open_columns, column) :] = [column]
+            if line in self.one_liners:
+                open_columns.append(column + 1)
+            if closed:
+                steps.append((bisect_left(self.lines, line) - start, closed))
         return steps
 
 
@@ -108,15 +122,16 @@ class _Lexer:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.out = Tokens()
+        self.out = Tokens(keyed=dialect is YAML)
         self.texts, self.lines = self.out.texts, self.out.lines
         self.line = 1
         self.groups: list[_Group] = []
         self.last = -1  # index of the last token that is no comment
         self.previous = ""  # its text; empty at the start of a statement
-        self.opening = ""  # the first token of the statement
+        self.opening, self.opening_line = "", 1  # the first token of the statement
         self.closed: _Group | None = None  # parentheses just closed, which may turn out to be redundant
         self.split = re.compile(_PIECES).findall
+        self.without_directives = re.compile(_DIRECTIVE).sub
         self.split_exactly = re.compile(r"\w+ ?|\\.|.").findall
 
     def read(self, text: str) -> Tokens:
@@ -140,7 +155,7 @@ class _Lexer:
         if self.closed:
             self._unwrap(self.closed, text)
         if not self.previous:
-            self.opening = text
+            self.opening, self.opening_line = text, self.line
         self.last, self.previous = len(self.texts), text
         self.texts.append(text)
         self.lines.append(self.line)
@@ -183,23 +198,27 @@ class _Lexer:
         return closer == ("]" if applied else ")")
 
     def _unwrap(self, group: _Group, following: str) -> None:
-        """Drop the parentheses just closed if nothing outside them could bind to a part of their content."""
         self.closed = None
-        if following == "=>":
-            redundant = self.last == group.index + 2
-        elif (
-            group.before not in self.dialect.slots
-            or (following and following not in _SLOT_ENDS)
-            or ("in" in (group.before, following) and self.opening not in ("for", "async"))
-        ):
-            redundant = False
-        elif group.commas:
-            whole = not self.groups and following in ("", ":", "in")
-            redundant = self.dialect is PYTHON and whole and group.before in _TAKE_BARE_LISTS
-        else:
-            redundant = True
-        if redundant:
+        if self._is_redundant(group, following):
             self.texts[group.index] = self.texts[self.last] = ""
+            if not group.before:  # the statement still starts on this line
+                self.lines[group.index + 1] = self.lines[group.index]
+            self.lines[group.index] = 0
+
+    def _is_redundant(self, group: _Group, following: str) -> bool:
+        """Whether nothing outside the parentheses just closed could bind to a part of their content."""
+        outermost = self.dialect is PYTHON and not self.groups
+        if following == "=>":
+            return self.last == group.index + 2
+        if following == "=":  # the target of an assignment
+            return outermost and group.before in ("", "=")
+        if group.before not in self.dialect.slots or (following and following not in _SLOT_ENDS):
+            return False
+        if "in" in (group.before, following) and self.opening not in ("for", "async"):
+            return False
+        return not group.commas or (
+            outermost and following in ("", ":", "in") and group.before in _TAKE_BARE_LISTS
+        )
 
     def _newline(self, *, joined: bool) -> None:
         self.line += 1
@@ -208,6 +227,8 @@ class _Lexer:
         elif self.dialect is PYTHON:
             if self.closed:
                 self._unwrap(self.closed, "")
+            if self.opening in _COMPOUND and self.previous not in ("", ":"):
+                self.out.one_liners.add(self.opening_line)
             self.previous = ""
         elif self.closed and self.closed.before == "return":  # semicolons are optional
             self._unwrap(self.closed, "")
@@ -243,13 +264,13 @@ class _Lexer:
 
     def _block(self, literal: str) -> None:
         quoted = literal.lstrip("rRbBuUfFtT")
-        self._emit(literal[: -len(quoted)].lower().replace("u", "") + "`")
+        self._emit("".join(sorted(literal[: -len(quoted)].lower().replace("u", ""))) + "`")
         self._rows(quoted.strip(quoted[0]), "", "")
         self._emit("`")
 
     def _comment(self, comment: str, *, alone: bool) -> None:
         first = self.line
-        self._rows(comment.removesuffix("*/"), "#", comment[0] + "* \t")
+        self._rows(self.without_directives("", comment).removesuffix("*/"), "#", comment[0] + "* \t")
         if alone:
             self.out.comments.update(range(first, self.line + 1))
 
