@@ -67,7 +67,7 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
         )
     message = "\n\n".join(parts)
     if action != "warn":
-        call.decide(action, message)
+        call.decide("deny" if action == "deny" else "ask", message)
     if action != "deny":  # the reason for an `ask` is shown to the person only
         call.tell_model(message)
 

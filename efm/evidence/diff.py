@@ -106,15 +106,14 @@ def _changes(project: Project, *sides: str) -> list[FileChange]:
         old_mode, new_mode, old_blob, new_blob, status = header.lstrip(":").split()
         old_path = next(fields)
         path = next(fields) if status[0] in "RC" else old_path
-        changes.append(FileChange(path, old_path, _blob(old_mode, old_blob), _blob(new_mode, new_blob)))
+        after = new_blob if "--cached" in sides else _ON_DISK
+        changes.append(FileChange(path, old_path, _plain(old_mode, old_blob), _plain(new_mode, after)))
     return changes
 
 
-def _blob(mode: str, blob: str) -> str | None:
-    """Symlinks and submodules have other modes. git gives zeros for content that it has not stored."""
-    if not mode.startswith("100"):
-        return None
-    return blob if blob.strip("0") else _ON_DISK
+def _plain(mode: str, content: str) -> str | None:
+    """Absent files, symlinks and submodules have other modes."""
+    return content if mode.startswith("100") else None
 
 
 def _ask(project: Project, *args: str) -> str:

@@ -1,15 +1,14 @@
 """The review gate's reading of shell commands, in this process. test_gate.py goes through the hook."""
 
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from efm.claude.call import Call
 from efm.claude.review_gate import READ_ONLY, SAVING, gate
 from efm.claude.review_shell import simple_commands
 from efm.core.project import Project, user_home
-from efm.schema.config import resolve
+from efm.store import Store
 
 
 @pytest.fixture
@@ -17,15 +16,13 @@ def decision(tmp_path):
     (tmp_path / ".memory").mkdir()
 
     def decide(command, review=True, cwd="."):
-        decisions = []
-        call = SimpleNamespace(
-            payload={"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(tmp_path / cwd)},
-            project=Project(tmp_path),
-            config=resolve({"automation": {"human_review_required": review}}),
-            decide=lambda answer, reason: decisions.append(answer),
+        store = Store(Project(tmp_path))
+        store.config.automation.human_review_required = review
+        call = Call(
+            {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(tmp_path / cwd)}, store
         )
         gate(call)
-        return decisions[0] if decisions else None
+        return call.decision
 
     return decide
 
