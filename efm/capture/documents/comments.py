@@ -19,8 +19,8 @@ _REGEX = r"[=(,:!&|] ?/(?![/*])(?:[^/\\\n\[]|\\.|\[[^\]\n]{0,99}\]){1,300}+/"
 _PYTHON = re.compile(
     rf"(?P<line>#[^\n]*)|(?P<block>(?P<quotes>\"\"\"|''')(?:\\.|.)*?(?:(?P=quotes)|\Z))|{_QUOTED}", re.S
 )
-_SCRIPT = re.compile(rf"{_SLASHES}|`(?:[^`\\]|\\.)*+`|{_REGEX}|{_QUOTED}", re.S)
-_GO = re.compile(rf"{_SLASHES}|`[^`]*+`|{_QUOTED}", re.S)
+_SCRIPT = re.compile(rf"{_SLASHES}|`(?:[^`\\]|\\.)*+`?|{_REGEX}|{_QUOTED}", re.S)
+_GO = re.compile(rf"{_SLASHES}|`[^`]*+`?|{_QUOTED}", re.S)
 LANGUAGES = {"py": _PYTHON, "go": _GO} | dict.fromkeys(("ts", "tsx", "js", "jsx", "mjs", "cjs"), _SCRIPT)
 
 _DEFINITION = re.compile(
@@ -34,6 +34,8 @@ _FOR_TOOLS = re.compile(
 _ITEM = re.compile(r"(?:[-*]|\d\d?[.)]) +(?=\S)")
 _NEW_TOPIC = re.compile(r"[A-Z]{3,12}(?:\([^)]*\))?: |(?:[-*]|\d\d?[.)]) +\S")
 _DOCSTRING_OWNER = re.compile(r"(?:\A|:|\A\s*#[^\n]*|\n#[^\n]*)\s*\n[ \t]*[rR]?\Z|\A\s*[rR]?\Z")
+# Comments often end a sentence with a line break alone.
+_UNSTOPPED = re.compile(r"(?<=[\w)`])\n(?=(?:The|This|These|We|It|If|When|For|Note|See|So|Otherwise) )")
 _LOOK_BACK = 300
 
 
@@ -97,7 +99,7 @@ def _paragraphs(run: list[tuple[int, str]], *, reference: bool) -> Iterator[Comm
         lines = list(group)
         starts = [at for at, (_, text) in enumerate(lines) if at == 0 or _NEW_TOPIC.match(text)]
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True) if is_prose else ():
-            text = "\n".join(text for _, text in lines[start:end])
+            text = _UNSTOPPED.sub(".\n", "\n".join(text for _, text in lines[start:end]))
             item = _ITEM.match(text)
             block = Block(
                 text[item.end() if item else 0 :], lines[start][0], lines[end - 1][0], depth=bool(item)

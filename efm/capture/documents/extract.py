@@ -16,7 +16,7 @@ from efm.core.secrets import strip_private
 MARKDOWN = ("md", "markdown", "mdx", "mdc")
 PLAIN = ("rst", "rest", "txt", "text", "")
 
-_OWN_SECTION = re.compile(r"<!--\s*EF-MEMORY-START.*?(?:EF-MEMORY-END\s*-->|\Z)", re.S | re.I)
+_OWN_SECTION = re.compile(r"<!--\s*(EF-MEMORY-|efm:)START.*?(?:\1END\s*-->|\Z)", re.S | re.I)
 _GENERATED = re.compile(r"(?i)@generated|\bgenerated\b.*\bdo not edit|EF Memory Auto-Inject")
 _SKIPPED_HEADING = re.compile(
     r"(?i)\W*(?:(?:licen[sc]e|change ?log|release notes|what's new|code of conduct|acknowledge?ments|sponsors"

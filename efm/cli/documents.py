@@ -1,0 +1,54 @@
+"""`efm import` and `efm scan`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+from efm.cli.common import command, memory, print_json, progress_bar, say, say_entry
+from efm.core.text import count
+
+if TYPE_CHECKING:
+    from efm.memory.documents import Drafted
+
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the drafts without keeping them.")
+
+
+@command("import", example="efm import docs/INCIDENTS.md --dry-run")
+@click.argument("file")
+@_dry_run
+def import_(file: str, dry_run: bool, as_json: bool) -> None:
+    """Draft entries from a document, a source file or a Markdown vault."""
+    path = os.path.abspath(file) if os.path.lexists(file) else file
+    _report(memory().import_from(path, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
+
+
+@command(example="efm scan --dry-run\nefm scan --auto-memory")
+@_dry_run
+@click.option("--all", "everything", is_flag=True, help="Read unchanged files too, and use every file.")
+@click.option("--auto-memory", is_flag=True, help="Also read Claude Code's own notes about this project.")
+def scan(dry_run: bool, everything: bool, auto_memory: bool, as_json: bool) -> None:
+    """Draft entries from the project's documents, comments and git history."""
+    with progress_bar("Reading files") as progress:
+        drafts = memory().scan(
+            dry_run=dry_run, everything=everything, auto_memory=auto_memory, progress=progress
+        )
+    _report(drafts, dry_run=dry_run, as_json=as_json)
+
+
+def _report(drafts: Drafted, *, dry_run: bool, as_json: bool) -> None:
+    for draft in () if as_json else drafts:
+        say_entry(draft.to_dict(), full=False)
+        say()
+    for notice in drafts.notices:
+        say(notice, err=True)
+    if as_json:
+        print_json([draft.to_dict() for draft in drafts])
+    elif not drafts:
+        say("Found nothing new that is worth keeping.")
+    elif dry_run:
+        say(f"Would make {count(len(drafts), 'draft')}. Run again without --dry-run to review them.")
+    else:
+        say(f"Made {count(len(drafts), 'draft')}. Run `efm review` to approve or reject each.")

@@ -1,0 +1,64 @@
+"""Filling the memory from what is already written down."""
+
+from __future__ import annotations
+
+import os
+
+from efm.memory.base import Base
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from efm.capture.documents.scan import Found
+    from efm.schema.entry import Entry
+    from efm.store import Store
+
+
+class Drafted(list["Entry"]):
+    """The new drafts. `notices` say what was left out, and why."""
+
+    def __init__(self, drafts: Iterable[Entry], notices: Iterable[str] = ()) -> None:
+        super().__init__(drafts)
+        self.notices = list(dict.fromkeys(notices))
+
+
+class DocumentMethods(Base):
+    if TYPE_CHECKING:
+
+        def import_vault(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Drafted: ...
+
+    def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Drafted:
+        """Draft entries from a file of the project, or from a folder that is a Markdown vault.
+
+        A relative path starts at the project's root. `dry_run` returns the drafts without keeping them.
+        """
+        from efm.capture.documents.scan import import_file
+
+        if os.path.isdir(folder := os.path.join(self.root, path)):
+            return self.import_vault(folder, dry_run=dry_run)
+        store = self._store
+        return self._drafted(store, import_file(store, os.fspath(path), dry_run=dry_run))
+
+    def scan(
+        self,
+        *,
+        dry_run: bool = False,
+        everything: bool = False,
+        auto_memory: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Drafted:
+        """Draft entries from the project's documents, comments and commits, the best first.
+
+        `everything` also reads unchanged files and lifts `scan.max_documents`. `auto_memory` also reads
+        Claude Code's own notes. `progress` gets the number of files done, and their total.
+        """
+        from efm.capture.documents.scan import scan
+
+        store = self._store
+        found = scan(store, dry_run=dry_run, everything=everything, notes=auto_memory, progress=progress)
+        return self._drafted(store, found)
+
+    def _drafted(self, store: Store, found: Found) -> Drafted:
+        left_out = [warning for warning in store.warnings if warning.startswith("A candidate")]
+        return Drafted(map(self._entry, found.drafts), found.notices + left_out)
