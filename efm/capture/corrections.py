@@ -55,6 +55,10 @@ def reads_as_lasting(prompt: str) -> bool:
     """Whether the prompt holds a correction or a rule that is worth remembering."""
     if len(prompt) > _LONGEST_PROMPT or prompt.lstrip().startswith(("/", "<")):
         return False
+    if "<" in prompt:
+        from efm.core.secrets import strip_private
+
+        prompt = strip_private(prompt)
     return any(lasting(block) for block in blocks(prompt))
 
 
@@ -91,7 +95,7 @@ def _weight(sentence: Sentence, around: list[Sentence]) -> int:
     intended = force > 1 and any(each.has(_INTENDED) for each in stated)
     reach = (
         3 * explicit
-        + 2 * (any(each.has(stance.HERE) for each in stated) or (general and sentence.has("here")))
+        + 2 * (any(each.has(stance.HERE) for each in stated) or (general and _is_about_here(sentence)))
         + 2 * (force > 1 and any(each.has(_RECURRENCE) for each in around))
         + 2 * intended
         + (not explicit and any(each.has(stance.FOR_GOOD) for each in stated))
@@ -117,7 +121,7 @@ def _force(sentence: Sentence) -> int:
     if said.opens(_HISTORY) and said.has("now|anymore|any more|no longer|instead|ago"):
         return 4
     if any(map(_is_habit, clauses)) or said.has(_FORBIDDEN) or (norm and said.has("must|has to|have to")):
-        return 3 if _is_general(said) or said.starts("we") or said.has(stance.REASON) else 2
+        return 3 if _is_general(said) or said.starts("we") or sentence.has(stance.REASON) else 2
     if said.opens(_BAN) or norm or any(c.startswith("no ") and len(c.split()) > 3 for c in clauses):
         return 2
     if said.starts(stance.TASK):
@@ -181,9 +185,14 @@ def _is_particular(sentence: Sentence) -> bool:
     for joint in (" because ", " since ", " once ", " when ", " if "):
         clause = clause.partition(joint)[0]
     words = clause.removeprefix("remember that").removeprefix("do not").split()
-    if sentence.has(f"{stance.HERE}|we") or (_is_general(sentence) and sentence.has("here")):
+    if sentence.has(f"{stance.HERE}|we") or (_is_general(sentence) and _is_about_here(sentence)):
         return False
     return not _DEICTIC.isdisjoint(words) or (words[1:2] == ["the"] and not _is_general(sentence))
+
+
+def _is_about_here(sentence: Sentence) -> bool:
+    """`Here` is the project in a description, and the spot on the screen in an order."""
+    return sentence.has("here") and not sentence.starts(f"{_BAN}|{_PREFERENCE}")
 
 
 def _explains(sentence: Sentence) -> bool:

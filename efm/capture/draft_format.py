@@ -18,7 +18,7 @@ from efm.schema.entry import ID_PATTERN, tolerate
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-_DRAFT_META = ("draft_status", "capture_timestamp")
+OWN_META = ("draft_status", "capture_timestamp")
 
 
 def read(path: str) -> Record:
@@ -41,19 +41,28 @@ def write(folder: str, draft: Record) -> None:
     slug = re.sub(r"[^a-z0-9]+", "_", draft.title.lower())[:50].strip("_") or "untitled"
     stem = os.path.join(folder, f"{times.now():%Y%m%d_%H%M%S}_{slug}")
     names = (f"{stem}_{number:03}.json" if number else f"{stem}.json" for number in itertools.count())
-    path = next(name for name in names if not os.path.lexists(name))
+    rewrite(next(name for name in names if not os.path.lexists(name)), draft)
+
+
+def rewrite(path: str, draft: Record) -> None:
     files.write_atomic(path, json.dumps(draft.data, indent=2, ensure_ascii=False) + "\n")
 
 
 def as_entry(draft: Record) -> Json:
     """What to save. EFM 3.2 made drafts with any id, and with neither a rule nor an implication."""
     entry = {**draft.data, "deprecated": False}
-    entry["_meta"] = {key: value for key, value in draft.meta.items() if key not in _DRAFT_META}
+    entry["_meta"] = {key: value for key, value in draft.meta.items() if key not in OWN_META}
     if not re.fullmatch(ID_PATTERN, draft.id):
         del entry["id"]
     if not draft.rule and not draft.implication:
         entry["implication"] = next(iter(draft.content), draft.title)
     return entry
+
+
+def replaced_by(draft: Record) -> list[str]:
+    """The entries that approving this draft retires."""
+    ids = draft.meta.get("consolidates")
+    return [each for each in ids if isinstance(each, str)] if isinstance(ids, list) else []
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:

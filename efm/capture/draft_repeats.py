@@ -7,7 +7,7 @@ import os
 from dataclasses import astuple
 
 from efm.capture import draft_files
-from efm.capture.likeness import Gist
+from efm.capture.likeness import Gist, stems
 from efm.core.files import read_text, storage_error
 from efm.core.record import Record
 from efm.store import Store
@@ -45,17 +45,23 @@ class Repeats:
             return "a draft with this title and source is pending, or was reviewed before"
         if self._store.read(lambda index: index.get(record.id)):
             return f"it is already saved as {record.id}"
-        for entry in similar(self._store, record, retired=True):
+        for entry in _nearest(self._store, record, retired=True):
             gist = _gist(entry)
             if all(claim.repeats(gist, self._log_threshold) for claim in claims):
                 return f"it is already saved as {entry.id}"
         return None
 
 
-def similar(store: Store, record: Record, *, retired: bool = False) -> list[Record]:
-    """The saved entries whose words are most like this one's."""
+def resembling(store: Store, draft: Record) -> list[Record]:
+    """Up to three live entries that a reviewer should see beside the draft."""
+    words = stems(f"{draft.title} {draft.rule or ''}")
+    enough = min(3, max(2, len(words) // 3))
+    return [each for each in _nearest(store, draft) if len(words & stems(each.text)) >= enough][:3]
+
+
+def _nearest(store: Store, record: Record, *, retired: bool = False) -> list[Record]:
     query = f"{record.title} {record.rule or ''}"[:500]
-    return [hit.record for hit in store.search(query, mode="keyword", archive=retired).hits]
+    return [hit.record for hit in store.search(query, mode="keyword", limit=5, archive=retired)]
 
 
 def remember(store: Store, drafts: list[Record]) -> None:

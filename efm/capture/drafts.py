@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from efm.capture import draft_files, draft_format, draft_quotes, draft_repeats
+from efm.capture.draft_checks import recheck
+from efm.capture.draft_format import replaced_by
 from efm.capture.draft_repeats import Repeats
 from efm.core import files, times
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.lock import FileLock
 from efm.core.record import Record
 from efm.core.secrets import redact, strip_private
-from efm.core.sources import parse_source
 from efm.core.text import one_line
-from efm.schema.entry import tolerate, validate
+from efm.schema.entry import tolerate
 from efm.store import Store
 from efm.store.intake import screen
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 HARVEST = "harvest"
+_AGENT_TEXT = (HARVEST, "plan")
+_READ_BY_EFM = (*_AGENT_TEXT, "auto memory")  # EFM took these quotes from the record itself
 _LONGEST_REQUEST = 200
 _NOT_FROM_INPUT = ("consolidates", "superseded_by", "archived")
 
@@ -79,7 +83,7 @@ class Drafts:
 
     def propose_each(
         self,
-        requested: list[tuple[Json, str | None]],
+        requested: Sequence[tuple[Json, str | None]],
         *,
         by: str,
         dry_run: bool = False,
@@ -99,7 +103,7 @@ class Drafts:
         if not prepared:
             return []
         with nullcontext() if dry_run else self._locked():
-            drafts = self._only_new(prepared, restated=by == HARVEST, explain=strict)
+            drafts = self._only_new(prepared, restated=by in _AGENT_TEXT, explain=strict)
             for draft in [] if dry_run else drafts:
                 draft_format.write(self._folder, draft)
         return drafts
@@ -115,22 +119,38 @@ class Drafts:
             draft_format.write(self._folder, draft)
         return draft
 
-    def approve(self, names: list[str], changes: Json | None = None) -> list[Record]:
-        """Save the drafts, all or none, with `changes` to their fields."""
+    def edit(self, name: str, changes: Json) -> Record:
+        """Change some fields of a draft, which stays pending under its id."""
+        draft = self.get(name)
+        checked = recheck(self._store, draft, changes)
+        kept = {key: draft.meta[key] for key in draft_format.OWN_META if key in draft.meta}
+        edited = Record({**checked.data, "id": draft.id, "_meta": {**checked.meta, **kept}})
+        with self._locked():
+            draft_repeats.remember(self._store, [draft])  # or its first wording would be proposed again
+            for path in [path for path, each in self._files() if each.id == draft.id]:
+                draft_format.rewrite(path, edited)
+        return edited
+
+    def approve(self, names: list[str]) -> list[Record]:
+        """Save the drafts, all or none."""
         drafts = self.find(names)
-        entries = [self._approved(draft, changes or {}) for draft in drafts]
+        approval = {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
+        entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
         with self._store.saving() as save:
             saved = [save.add(entry) for entry in entries]
             for entry in saved:
                 for old in save.index.many(replaced_by(entry)):
                     if not old.deprecated and old.id != entry.id:
                         save.change(old.id, {"deprecated": True}, {"superseded_by": entry.id})
-        self._settle(drafts, remember=bool(changes))  # reworded, it would not be recognised in the log
+        self._delete(drafts)
         return saved
 
     def reject(self, names: list[str]) -> list[Record]:
+        """Delete the drafts, and see that they are not proposed again."""
         drafts = self.find(names)
-        self._settle(drafts, remember=True)
+        with self._locked():
+            draft_repeats.remember(self._store, drafts)
+            self._delete(drafts)
         return drafts
 
     def forget(self, entry_id: str) -> None:
@@ -146,7 +166,7 @@ class Drafts:
         else:
             entry = draft_format.each_text(entry, redact)
         entry["_meta"] = {key: value for key, value in entry["_meta"].items() if key not in _NOT_FROM_INPUT}
-        if by != HARVEST:  # harvest has just read its quotes in the transcript
+        if by not in _READ_BY_EFM:
             entry = draft_quotes.cite(entry)
         provenance = {"proposed_by": by}
         if request := one_line(redact(strip_private(request or "")), _LONGEST_REQUEST):
@@ -164,54 +184,11 @@ class Drafts:
                 self._store.warnings.append(f"No draft was made of {record.title!r}: {reason}.")
         return drafts
 
-    def _approved(self, draft: Record, changes: Json) -> Record:
-        """A draft's file may have been edited, so it is checked like any input, and approval is set here."""
-        claimed = draft.meta.get("provenance")
-        claimed = claimed if isinstance(claimed, dict) else {}
-        provenance = {
-            key: claimed[key] for key in ("proposed_by", "request") if isinstance(claimed.get(key), str)
-        }
-        provenance.setdefault("proposed_by", HARVEST if draft.meta.get("auto_harvested") else "unknown")
-        provenance |= {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
-        try:
-            changes = {key: value for key, value in tolerate(changes).items() if key not in ("id", "_meta")}
-            entry = {**draft_format.as_entry(draft), **changes}
-            if entry.get("source") == draft.source:
-                if replaced_by(draft):  # its sources keep the pins that the originals gave them, stale or not
-                    screen(entry := validate(entry))
-                    return Record({**entry, "_meta": {**entry["_meta"], "provenance": provenance}})
-                entry["source"] = self._sources_now(draft)
-            return self._store.prepare(entry, provenance)
-        except InvalidError as error:
-            step = (
-                f"Correct it in `efm review`, or give the field to `efm drafts approve {draft.id}` as a flag."
-            )
-            raise InvalidError(f"{draft.id}: {str(error).rstrip('.')}. {step}") from None
-
-    def _sources_now(self, draft: Record) -> list[str]:
-        """Code moves while a draft waits. Pinning the old line numbers would cite something else."""
-        from efm.evidence.locate import Locator
-
-        locator = Locator(self._store.project)
-        sources = []
-        for source in draft.source:
-            found = locator.locate(source, draft.pins[source]) if source in draft.pins else None
-            if found and found.state == "gone":
-                if draft.meta.get("quote") and parse_source(source).kind == "path":
-                    continue  # a file that the conversation touched; the quote still stands
-                raise InvalidError(f"source: what {source} held is gone")
-            by_place = found and (found.state == "moved" or parse_source(source).kind == "lines")
-            sources.append(_same_form(source, found.now) if found and found.now and by_place else source)
-        return sources
-
-    def _settle(self, drafts: list[Record], *, remember: bool) -> None:
+    def _delete(self, drafts: list[Record]) -> None:
         ids = {draft.id for draft in drafts}
-        with self._locked():
-            if remember:
-                draft_repeats.remember(self._store, drafts)
-            for path, draft in self._files():
-                if draft.id in ids:
-                    files.remove(path)
+        for path, draft in self._files():
+            if draft.id in ids:
+                files.remove(path)
 
     def _locked(self) -> AbstractContextManager[None]:
         """For writing, which is also when expired drafts are deleted."""
@@ -232,16 +209,3 @@ class Drafts:
                 if os.path.exists(path) and str(error) not in self._store.warnings:
                     self._store.warnings.append(str(error))
         return found
-
-
-def replaced_by(draft: Record) -> list[str]:
-    """The entries that approving this draft retires."""
-    ids = draft.meta.get("consolidates")
-    return [each for each in ids if isinstance(each, str)] if isinstance(ids, list) else []
-
-
-def _same_form(source: str, now: str) -> str:
-    """The source at its present place, still naming a symbol, a heading or a whole file if it did."""
-    cited, place = parse_source(source), parse_source(now)
-    cited.path, cited.lines = place.path, cited.lines and place.lines
-    return str(cited)

@@ -23,7 +23,7 @@ _DISCOVERY = "|".join(
 )
 _CONSEQUENCE = (
     stance.REASON + "|causes|causing|which means|meaning|leads to|results in|as a result|hence|therefore"
-    "|which makes|which made|ends up|end up|and so|, which|explains"
+    "|so the|so it|so they|so every|which makes|which made|ends up|end up|and so|, which|explains"
 )
 _SURPRISE = (
     "by default|defaults to|silently|implicitly|even when|even if|even though|regardless|while|whereas|but"
@@ -53,7 +53,8 @@ _SETTLED = "|".join(
 )
 _PROPOSED = (
     "i chose|i picked|i went with|i opted|i decided|i settled on|i have gone with|i have chosen|i recommend"
-    "|i would go with|i would use|i would pick|i suggest|i propose|my recommendation"
+    "|i would recommend|i would suggest|i would go with|i would use|i would pick|i suggest|i propose"
+    "|my recommendation"
 )
 _RATIFIED = (
     "agreed|agree|decided|settled|approved|the standard|go with that|go with it|go with your|let us do that"
@@ -74,7 +75,10 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
     if not told or any(map(stance.is_supposed, paragraph)) or not stance.is_asserted(told[0]):
         return None
     named = any(each.has(_CAUSE) for each in paragraph)
-    announced = named or any(each.has(_DISCOVERY) for each in paragraph)
+    diagnosed = (
+        troubled and len(paragraph[0].words) <= 6 and paragraph[0].starts("it is|it was|that is|that was")
+    )
+    announced = named or diagnosed or any(each.has(_DISCOVERY) for each in paragraph)
     rule = next((each for each in reversed(told) if generalises(each)), None)
     causal = any(each.has(_CONSEQUENCE) for each in told)
     remedied = any(each.has(_REMEDY) for each in told[1:])

@@ -61,12 +61,7 @@ def harvest(
     if not since and not transcript.records and not last_reply and transcript.end:
         raise InvalidError(f"{path} is not a Claude Code transcript. For a document, use `efm import`.")
     name = session or transcript.session or os.path.splitext(os.path.basename(path))[0]
-    source = "conversation:" + re.sub(r"[^\w.-]+", "_", name)[:100]
-    entries = sharpen(store, [_entry(store.project, source, *pair) for pair in found])
-    requested = [
-        (entry, exchange.request or None) for entry, (exchange, _) in zip(entries, found, strict=True)
-    ]
-    drafts = Drafts(store).propose_each(requested, by=HARVEST, dry_run=dry_run)
+    drafts = _draft(store, found, name, dry_run=dry_run)
     if not dry_run:
         bookmark.save(mark)
     return drafts
@@ -74,15 +69,25 @@ def harvest(
 
 def job(store: Store, transcript: str, session: str = "", last_reply: str = "") -> list[str]:
     """The worker's entry point. Returns the notice for the user."""
-    try:
+    if os.path.isfile(transcript):
         drafts = harvest(store, transcript, session=session, last_reply=last_reply)
-    except NotFoundError:
-        return []  # a conversation that ended before its first prompt has no file
+    else:  # the conversation ended before its first prompt, or the client keeps no transcript
+        turns = [Turn("assistant", last_reply, end=1)]
+        drafts = _draft(store, _worth_keeping(store, Conversation().exchanges(turns)), session or "unknown")
     if not drafts:
         return []
     first = one_line(drafts[0].title, 80) + (", and more" if drafts[1:] else "")
     news = f"{count(len(drafts), 'new draft')} from the conversation ({first})."
     return [f"{news} Review with /memory-save or `efm review`."]
+
+
+def _draft(
+    store: Store, found: list[tuple[Exchange, Finding]], session: str, *, dry_run: bool = False
+) -> list[Record]:
+    source = "conversation:" + re.sub(r"[^\w.-]+", "_", session)[:100]
+    entries = sharpen(store, [_entry(store.project, source, *pair) for pair in found])
+    requested = [(entry, exchange.request) for entry, (exchange, _) in zip(entries, found, strict=True)]
+    return Drafts(store).propose_each(requested, by=HARVEST, dry_run=dry_run)
 
 
 def _ending_with(last_reply: str, transcript: Transcript) -> Iterator[Turn]:

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from efm.capture import quality, stance
+from efm.capture import stance
 from efm.capture.findings import Finding, texts
-from efm.capture.prose import Block, Sentence, blocks
-from efm.core.secrets import redact, strip_private
-
-if TYPE_CHECKING:
-    from efm.core.record import Json
+from efm.capture.prose import Block, Sentence
 
 _LABELS = {
     "lesson": r"lessons?(?: learne[dt])?|takeaways?|gotchas?|pitfalls?|note for (?:the future|next time)",
@@ -35,12 +30,6 @@ _NOTICE = (
     "|take a while|few minutes|i will|i am|i have|i did|i could|untested"
 )
 _MOST_ITEMS = 8
-
-
-def marked(text: str, shortest: int = quality.SHORTEST_TITLE) -> list[Json]:
-    """An entry, without sources, for each flagged statement that passes the quality gate."""
-    found = flagged(blocks(redact(strip_private(text))))
-    return [finding.entry() for _, finding in found if quality.passes(finding, shortest)]
 
 
 def flagged(message: list[Block]) -> Iterator[tuple[range, Finding]]:

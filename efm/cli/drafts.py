@@ -1,0 +1,144 @@
+"""`efm drafts`: proposing entries, and deciding on them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, warn
+from efm.cli.entry_input import entry_options, fields_from, read_entries
+from efm.core.record import Record
+from efm.core.text import count, one_line
+
+if TYPE_CHECKING:
+    from efm.memory import Memory
+    from efm.memory.capture import Dossier, Entries
+
+draft_ids = click.argument("ids", metavar="ID...", nargs=-1)
+every_draft = click.option("--all", "everything", is_flag=True, help="Every pending draft.")
+
+
+@click.group(epilog=examples("efm drafts list\nefm drafts approve 5d2e77b1"), invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@click.pass_context
+def drafts(context: click.Context, as_json: bool) -> None:
+    """Propose, list, show, approve or reject drafts.
+
+    A draft is an entry that waits for a person. An ID can be shortened to its last characters.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(list_, as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+
+
+@command(
+    group=drafts,
+    example="""efm drafts add --title "Round only the total" --rule "Round once" --source a.py::total
+    efm drafts add --title "Install with pnpm" --rule "Never run npm install" --quote "we use pnpm here\"""",
+)
+@click.argument("file", required=False)
+@entry_options
+@click.option("--quote", help="Exact words from the current conversation, which is then cited as a source.")
+def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> None:
+    """Propose entries, from flags or from FILE (- for stdin).
+
+    The input is that of `efm add`. What is already saved, drafted or rejected is left out.
+    """
+    entries = read_entries(file, flags)
+    if quote is not None:
+        if file:
+            raise click.UsageError(
+                '--quote goes with the other flags. In FILE, write "_meta": {"quote": "..."}.'
+            )
+        entries[0]["_meta"] = {"quote": quote}
+    report(memory().propose(entries), "Drafted", as_json)
+
+
+@command("list", group=drafts, example="efm drafts list")
+def list_(as_json: bool) -> None:
+    """List the pending drafts, oldest first."""
+    pending = memory().drafts()
+    report(pending, "", as_json)
+    if not as_json:
+        say(f"{count(len(pending), 'draft')} to go through with `efm review`." if pending else "No drafts.")
+
+
+@command(group=drafts, example="efm drafts show 5d2e77b1")
+@click.argument("draft_id", metavar="ID")
+def show(draft_id: str, as_json: bool) -> None:
+    """Show a draft with its evidence and similar entries."""
+    dossier = memory().draft(draft_id)
+    if as_json:
+        evidence = [asdict(exhibit) for exhibit in dossier.evidence]
+        similar = [{"id": entry.id, "title": entry.title, "rule": entry.rule} for entry in dossier.similar]
+        print_json({**dossier.entry.to_dict(), "evidence": evidence, "similar": similar})
+    else:
+        say_dossier(dossier)
+
+
+@command(group=drafts, example="efm drafts approve 5d2e77b1 --severity S1 --path 'billing/**'")
+@draft_ids
+@every_draft
+@entry_options
+def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any) -> None:
+    """Save drafts to the log. Flags change the fields of one draft first."""
+    opened = memory()
+    chosen = _chosen(opened, ids, everything)
+    if changes := fields_from(flags):
+        if len(ids) != 1:
+            raise click.UsageError("Flags change one draft: give exactly one ID.")
+        opened.edit_draft(ids[0], changes)
+    report(opened.approve(*chosen), "Saved", as_json)
+
+
+@command(group=drafts, example="efm drafts reject 5d2e77b1")
+@draft_ids
+@every_draft
+def reject(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Delete drafts; they are not proposed again."""
+    opened = memory()
+    report(opened.reject(*_chosen(opened, ids, everything)), "Rejected", as_json)
+
+
+def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool) -> list[str]:
+    if bool(ids) == everything:
+        raise click.UsageError("Give either the IDs of drafts, or --all.")
+    return list(ids) or [draft.id for draft in opened.drafts()]
+
+
+def report(entries: Entries, done: str, as_json: bool) -> None:
+    if as_json:
+        print_json([entry.to_dict() for entry in entries])
+    else:
+        for entry in entries:
+            say(one_line(f"{done} {entry.id} ({label(Record(entry.to_dict()))}) {entry.title}"))
+    for warning in entries.warnings:
+        warn(warning)
+
+
+def say_dossier(dossier: Dossier) -> None:
+    from efm.capture.draft_checks import proposal_of
+    from efm.capture.draft_format import replaced_by
+
+    draft = Record(dossier.entry.to_dict())
+    say_entry({**draft.data, "source": []})
+    proposal = proposal_of(draft)
+    say(f"  Proposed by: {one_line(proposal['proposed_by'])}")
+    if "request" in proposal:
+        say(f"  Request: {one_line(proposal['request'])}")
+    if replaced := replaced_by(draft):
+        say(f"  Replaces: {one_line(', '.join(replaced))}", fg="yellow")
+    say("Evidence", bold=True)
+    for exhibit in dossier.evidence:
+        state = f"moved to {exhibit.now}" if exhibit.state == "moved" else exhibit.state
+        doubtful = exhibit.state in ("changed", "gone")
+        say(f"  {one_line(f'{exhibit.source} ({state})')}", fg="yellow" if doubtful else None)
+        for line in exhibit.excerpt:
+            say(f"    | {line[:160]}", dim=True)
+    if dossier.similar:
+        say("Similar entries", bold=True)
+    for entry in dossier.similar:
+        say(f"  {one_line(f'{entry.id}: {entry.title}')}")
