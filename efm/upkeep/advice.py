@@ -5,10 +5,13 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from efm.core.record import Record
-from efm.schema.config import Config
 from efm.upkeep.confidence import Confidence
+
+if TYPE_CHECKING:
+    from efm.schema.config import Config
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from efm.core import times
 from efm.core.record import Record
 from efm.core.sources import Source
-from efm.schema.sections.upkeep import Evolution, SourceQuality
+
+if TYPE_CHECKING:
+    from efm.schema.sections.upkeep import Evolution, SourceQuality
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 _VALIDITY = {"intact": 1.0, "moved": 1.0, "changed": 0.25, "gone": 0.0}

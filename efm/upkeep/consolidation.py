@@ -15,6 +15,7 @@ from efm.schema.entry import validate
 from efm.store import Store
 from efm.store.intake import RESERVED_META, make_id
 from efm.upkeep import merging
+from efm.upkeep.advice import command
 from efm.upkeep.claims import Claim
 from efm.upkeep.clusters import clusters
 from efm.upkeep.confidence import days_since
@@ -100,7 +101,7 @@ def undo(save: Save, successor_id: str) -> list[str]:
         Record(entry) if (folded := save.folded.get(record.id)) and (entry := folded.entry) else record
         for record in save.index.many(map(str, ids))
     ]
-    if retired := [f"efm restore {record.id}" for record in originals if record.deprecated]:
+    if retired := [command("restore", record.id) for record in originals if record.deprecated]:
         return [f"{successor.id} still stands for the rest. To undo it whole: {' && '.join(retired)}"]
     expected = Record(merging.merged(originals)) if originals else None
     if not expected or _substance(expected) != _substance(successor):

@@ -12,6 +12,7 @@ from efm.core.terms import query_terms
 from efm.core.text import one_line
 from efm.index.reader import LIVE, Index, marks
 from efm.store import Store
+from efm.upkeep.advice import command
 from efm.upkeep.claims import Claim, topic
 from efm.upkeep.pairs import Verdict, judge
 
@@ -34,12 +35,11 @@ def remarks(store: Store, record: Record) -> list[str]:
         if verdict.kind == "contradiction" and store.config.reasoning.contradiction_detection:
             lines.append(
                 f"seems to contradict {named} ({one_line(verdict.reason, 80)}). "
-                f"If it replaces that one: efm deprecate {other.id} --by {record.id}"
+                f"If it replaces that one: {command('deprecate', other.id, '--by', record.id)}"
             )
         elif verdict.kind == "duplicate":
-            lines.append(
-                f"near-duplicate of {named}. To keep only that one: efm deprecate {record.id} --by {other.id}"
-            )
+            retire = command("deprecate", record.id, "--by", other.id)
+            lines.append(f"near-duplicate of {named}. To keep only that one: {retire}")
     linked = set(targets(record))
     related = [
         f'{other.id} "{one_line(other.title, 60)}"'

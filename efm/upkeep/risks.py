@@ -68,7 +68,7 @@ def _doubts(store: Store, index: Index, locator: Locator, record: Record) -> Ite
         for other, verdict in neighbours.compare(store, index, record):
             if verdict.kind == "contradiction":
                 yield "high", f"seems to contradict {other.id} ({one_line(verdict.reason, 80)})"
-    for source in [] if record.meta.get("elsewhere") else record.source:
+    for source in [] if record.elsewhere else record.source:
         state = locator.locate(source, record.pins.get(source)).state
         if state == "gone":
             yield "high", f"its evidence is gone: {source}"
