@@ -25,6 +25,7 @@ def isolated(tmp_path_factory, monkeypatch):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("EFM_HOME", str(tmp_path_factory.mktemp("efm-home")))
+    monkeypatch.setenv("EFM_NO_WORKER", "1")  # tests drain the queue when they choose: Repo.drain()
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import efm
+from efm import worker
+from efm.core.project import Project
 
 APP = '''\
 def total(lines):
@@ -97,6 +99,10 @@ class Repo:
 
     def json(self, *args, **options):
         return json.loads(self.efm(*args, "--json", **options).stdout)
+
+    def drain(self):
+        """Do the work that hooks have queued, as the detached worker would."""
+        worker.drain(Project(self.root))
 
     def hook(self, event, session="s1", **fields):
         """Send one event to the hook as the client would. Returns its JSON, or {} for silence."""

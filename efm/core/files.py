@@ -104,6 +104,14 @@ def remove(path: str) -> None:
             pass
 
 
+def remove_leftovers(*folders: str) -> None:
+    """Delete what a killed `write_atomic` of a `.jsonl` file left. Hold the lock that its writers take."""
+    for folder in filter(os.path.isdir, folders):
+        for name in os.listdir(folder):
+            if name.startswith(".") and ".jsonl." in name and name.endswith(".tmp"):
+                remove(os.path.join(folder, name))
+
+
 def private_folder(path: str) -> str:
     """Create a folder that git ignores by itself, whatever the project's ignore files say."""
     marker = os.path.join(path, ".gitignore")

@@ -43,3 +43,11 @@ def author(root: str) -> str:
         return name or getpass.getuser()
     except (KeyError, OSError):
         return "unknown"
+
+
+def repository_name(root: str) -> str:
+    """The same in every clone: the remote without its scheme or credentials, else the folder's name."""
+    remote = (git(root, "remote", "get-url", "origin") or "").strip()
+    if "://" not in remote and "@" not in remote:  # none, or a path on this machine
+        return os.path.basename(root)
+    return remote.split("://")[-1].split("@")[-1].replace(":", "/").removesuffix("/").removesuffix(".git")

@@ -46,6 +46,16 @@ class Record:
         return bool(self.meta.get("archived"))
 
     @property
+    def scope(self) -> str:
+        """Whose memory it is in: "project", "local", "user", or the name of a shared store."""
+        return str(self.meta.get("scope") or "project")
+
+    @property
+    def elsewhere(self) -> bool:
+        """Its sources are in another repository (`_meta.repository`), so they cannot be checked here."""
+        return bool(self.meta.get("elsewhere"))
+
+    @property
     def superseded_by(self) -> str | None:
         successor = self.meta.get("superseded_by")
         return successor if isinstance(successor, str) else None

@@ -73,11 +73,14 @@ def read_config(project: Project) -> Json:
 
 def _resolve(project: Project) -> Json:
     from efm.schema import config
+    from efm.schema.sections.providers import retired_models
 
     try:
         written = read_config(project)
         warnings = [f"config.json: {warning}" for warning in config.unknown_keys(written)]
-        return {"config": config.resolve(written).model_dump(), "warnings": warnings, "error": None}
+        resolved = config.resolve(written)
+        warnings += retired_models(resolved.reasoning)
+        return {"config": resolved.model_dump(), "warnings": warnings, "error": None}
     except InvalidError as error:
         message = f"{project.config}: {error}. Correct the file; `efm config` then shows the result."
         return {"config": config.resolve({}).model_dump(), "warnings": [], "error": message}

@@ -1,1 +1,5 @@
 """One memory on disk: reading it through a fresh index, and saving to it."""
+
+from efm.store.store import Store
+
+__all__ = ["Store"]

@@ -1,0 +1,100 @@
+"""The entry point of every hook. It reads the event from stdin, and exits 0 whatever happens."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from efm.core.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.claude.call import Call
+    from efm.core.record import Json
+
+# Functions in this package, each given the Call. Only those of the event at hand are imported.
+HANDLERS = {
+    "SessionStart": ("starting.on_start", "planning.on_start"),
+    "SubagentStart": ("starting.on_subagent",),
+    "InstructionsLoaded": ("advising.on_instructions",),
+    "UserPromptSubmit": ("advising.on_prompt", "capturing.on_prompt", "planning.on_prompt"),
+    "PreToolUse": ("review_gate.gate", "guarding.guard", "advising.on_tool"),
+    "PostToolUse": ("planning.on_plan_tool",),
+    "PostToolUseFailure": ("advising.on_failure",),
+    "Stop": ("capturing.on_stop", "planning.on_stop"),
+    "PreCompact": ("capturing.on_stop", "planning.on_stop"),
+    "SessionEnd": ("capturing.on_stop", "planning.on_stop"),
+}
+_READ_HANDLERS = ("advising.on_tool",)  # a Read can break no rule
+_UPKEEP = {"SessionStart": ("pipeline",), "Stop": ("compact", "pipeline")}
+
+
+def main() -> None:
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        if reply := respond(payload):
+            sys.stdout.write(json.dumps(reply))
+            sys.stdout.flush()
+    except BaseException:  # any exit status but 0 can block the agent
+        return
+
+
+def respond(payload: Json) -> Json:
+    """The reply to one event; empty for silence."""
+    event = payload.get("hook_event_name")
+    if event not in HANDLERS or not (project := Project.find(payload.get("cwd"))):
+        return {}
+    try:
+        from efm.claude.call import Call
+        from efm.store import Store
+
+        call = Call(payload, Store(project, lenient=True))
+    except Exception as error:
+        return _cannot_start(project, event, error)
+    for handler in _READ_HANDLERS if call.tool == "Read" and event == "PreToolUse" else HANDLERS[event]:
+        _attempt(call, handler)
+    _attempt(call, "hook._wind_up")
+    return call.reply()
+
+
+def _attempt(call: Call, handler: str) -> None:
+    """One handler's failure must not cost the others their say."""
+    module, _, function = handler.partition(".")
+    try:
+        getattr(__import__(f"efm.claude.{module}", fromlist=[function]), function)(call)
+    except Exception as error:
+        from efm.index.reader import discard, is_corruption
+        from efm.store.failures import record_failure
+
+        if is_corruption(error):
+            discard(call.project)
+            call.enqueue("index")
+        else:
+            record_failure(call.project, f"The {call.event} hook", error)
+
+
+def _wind_up(call: Call) -> None:
+    from efm.claude.call import HEARD_BY_USER
+
+    if not call.store.settings.error:
+        for kind in _UPKEEP.get(call.event, ()):
+            call.enqueue(kind)
+    if call.queued or os.path.exists(call.project.cache("notices.txt")):
+        from efm.store import jobs
+
+        if call.event in HEARD_BY_USER:
+            for notice in jobs.take_notices(call.project):
+                call.tell_user(notice if notice.startswith("EFM") else f"EFM: {notice}")
+        if call.queued:
+            jobs.start_worker(call.project)
+
+
+def _cannot_start(project: Project, event: str, error: Exception) -> Json:
+    from efm.store.failures import record_failure
+    from efm.store.identity import ForeignStoreError
+
+    if isinstance(error, ForeignStoreError):
+        return {}
+    record_failure(project, f"The {event} hook", error)
+    return {"systemMessage": f"EFM is not working: {error} (`efm doctor`)"} if event == "SessionStart" else {}

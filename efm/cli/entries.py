@@ -1,0 +1,159 @@
+"""Commands that save, change and show entries."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from efm.cli.common import command, label, memory, print_json, say, say_entry, warn
+from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
+from efm.core.errors import EfmError, InvalidError
+from efm.core.record import Record
+from efm.core.text import one_line
+from efm.log.files import WRITABLE_SCOPES
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+    from efm.memory.entries import Saved
+
+entry_id = click.argument("entry_id", metavar="ID")
+
+
+@command(
+    example="""efm add --title "Round only the total" --rule "Round once" --source billing.py::total
+    efm add entries.json"""
+)
+@click.argument("file", required=False)
+@entry_options
+@click.option(
+    "--scope",
+    type=click.Choice(WRITABLE_SCOPES),
+    default="project",
+    help="project is shared through git, local is this clone's, user is for all your projects.",
+)
+def add(file: str | None, scope: str, as_json: bool, **flags: Any) -> None:
+    """Save entries, from flags or from FILE (- for stdin).
+
+    FILE holds a JSON object, an array or JSON Lines. One invalid entry refuses all.
+    """
+    results = memory().add_many(read_entries(file, flags), scope=scope)
+    _report(results, "Saved", "Already saved", as_json)
+    if as_json:
+        print_json([saved.entry.to_dict() for saved in results])
+
+
+@command(
+    example='efm update lesson-billing-aa9057e3 --severity S1\necho \'{"tags": ["money"]}\' | efm update ID -'
+)
+@entry_id
+@click.argument("file", required=False)
+@entry_options
+def update(entry_id: str, file: str | None, as_json: bool, **flags: Any) -> None:
+    """Change some fields of an entry, from flags or from FILE (- for stdin).
+
+    Any update, even of no field, settles the entry's merge conflicts.
+    """
+    given = read_json(file) if file else [{}]
+    if len(given) != 1 or not isinstance(given[0], dict):
+        raise InvalidError("Give one JSON object, holding the fields to change.")
+    _report_one(memory().update(entry_id, {**given[0], **fields_from(flags)}), "Updated", as_json)
+
+
+@command(example="efm deprecate decision-auth-29f1895c --by decision-tokens-59c82936")
+@entry_id
+@click.option("--by", metavar="ID", help="The entry that replaces it.")
+def deprecate(entry_id: str, by: str | None, as_json: bool) -> None:
+    """Retire an entry that is no longer true or wanted."""
+    _report_one(memory().deprecate(entry_id, by=by), "Deprecated", as_json)
+
+
+@command(example="efm archive lesson-migration-3c1d90aa")
+@entry_id
+def archive(entry_id: str, as_json: bool) -> None:
+    """Put a finished but true entry out of the way; it stays searchable."""
+    _report_one(memory().archive(entry_id), "Archived", as_json)
+
+
+@command(example="efm restore decision-auth-29f1895c")
+@entry_id
+def restore(entry_id: str, as_json: bool) -> None:
+    """Bring back a deprecated or archived entry."""
+    _report_one(memory().restore(entry_id), "Restored", as_json)
+
+
+@command(example="efm purge lesson-deploy-5d2e77b1")
+@entry_id
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def purge(entry_id: str, yes: bool, as_json: bool) -> None:
+    """Erase every version of an entry that holds a secret. This cannot be undone."""
+    opened = memory()
+    if not yes:
+        say(f"Erase every version of {entry_id}, for good? [y/N] ", err=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise EfmError("Nothing was purged. Answer y, or pass --yes.")
+    opened.purge(entry_id)
+    note = "Git history still holds the text if it was ever committed, as do other clones: revoke the secret."
+    if as_json:
+        print_json({"id": entry_id, "deprecated": True, "purged": True, "note": note})
+    else:
+        say(f"Purged {entry_id}.\n{note}")
+
+
+@command(example="efm show lesson-billing-aa9057e3 --history")
+@entry_id
+@click.option("--history", is_flag=True, help="Each version: what changed, who changed it and when.")
+def show(entry_id: str, history: bool, as_json: bool) -> None:
+    """Show an entry, or its history."""
+    if as_json:
+        print_json(memory().history(entry_id) if history else memory().get(entry_id).to_dict())
+    elif history:
+        for position, version in enumerate(memory().history(entry_id)):
+            _say_version(version, first=not position)
+    else:
+        say_entry(memory().get(entry_id).to_dict())
+
+
+@command("list", example="efm list --tag billing")
+@click.option("--tag", help="Only entries with this tag.")
+@click.option("--deprecated", "--all", "deprecated", is_flag=True, help="Include deprecated entries.")
+def list_(tag: str | None, deprecated: bool, as_json: bool) -> None:
+    """List the live entries, the most severe first."""
+    records = [Record(entry.to_dict()) for entry in memory().entries(deprecated=deprecated)]
+    records = [record for record in records if not tag or tag.lower() in map(str.lower, record.tags)]
+    records.sort(key=lambda record: (record.deprecated, record.urgency, record.id))
+    if as_json:
+        print_json([record.data for record in records])
+        return
+    for record in records:
+        say(one_line(f"{record.id} ({label(record)}) {record.title}"))
+    if not records:
+        say("No entries." + ("" if tag else " Save one with `efm add`, or find some with `efm scan`."))
+
+
+def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
+    for saved in results:
+        if not as_json:
+            say(one_line(f"{done if saved.written else idle} {saved.entry.id}: {saved.entry.title}"))
+        for warning in saved.warnings:
+            warn(warning)
+
+
+def _report_one(saved: Saved, done: str, as_json: bool) -> None:
+    _report([saved], done, "No change to", as_json)
+    if as_json:
+        print_json(saved.entry.to_dict())
+
+
+def _say_version(version: Json, *, first: bool) -> None:
+    when = (version["at"] or "undated")[:19].replace("T", " ")
+    say(one_line(f"{when} by {version['by'] or 'someone unrecorded'} ({version['version']})"), bold=True)
+    if not version["changes"]:
+        say(f"  {'created' if first else 'no field changed'}: {one_line(version['title'])}")
+    for field, change in version["changes"].items():
+        old, new = (one_line(json.dumps(change[side], ensure_ascii=False), 200) for side in ("from", "to"))
+        replaced = field == "deprecated" and version["_meta"].get("superseded_by")
+        detail = "pinned anew" if old == new else f"{old} -> {new}"
+        say(f"  {field.removeprefix('_meta.')}: {detail}" + (f", replaced by {replaced}" if replaced else ""))

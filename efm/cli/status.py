@@ -1,0 +1,58 @@
+"""`efm status`."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from efm.cli.common import command, memory, print_json, say
+from efm.core.text import count, one_line
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+_MOST_LISTED = 20
+
+
+@command(example="efm status")
+def status(as_json: bool) -> None:
+    """Show what the memory holds, what it has done, and what needs attention."""
+    opened = memory()
+    report = {**opened.status(), "delivery": opened.delivery_counts()}
+    if as_json:
+        print_json(report)
+        return
+    entries, delivery = report["entries"], report["delivery"]
+    say(f"{report['root']} ({report['preset']} preset{', team mode' * report['team']})", bold=True)
+    say(
+        f"{count(entries['live'], 'live entry')} ({entries['hard']:,} hard, {entries['guards']:,} guarded), "
+        f"{entries['archived']:,} archived, {entries['deprecated']:,} deprecated"
+    )
+    if entries["other_scopes"]:
+        say(f"{entries['other_scopes']:,} of the live ones come from local, user or shared memories")
+    if report["drafts"]:
+        say(f"{count(report['drafts'], 'draft')} to review (`efm review`)")
+    say(delivery["summary"])
+    for line in _attention(report):
+        say(line, fg="yellow")
+
+
+def _attention(report: Json) -> list[str]:
+    lines = [f"! {one_line(line)}" for line in report["warnings"] + report["failures"]]
+    if untracked := report["untracked"]:
+        names = ", ".join(untracked[:3]) + ", ..." * (len(untracked) > 3)
+        lines.append(f"! {count(len(untracked), 'untracked store file')}: {names} (`git add .memory`)")
+    lines += [
+        f"  {p['file']}:{p['line']}: {one_line(p['problem'])}" for p in report["problems"][:_MOST_LISTED]
+    ]
+    for conflict in report["conflicts"][:_MOST_LISTED]:
+        kept, other = (
+            one_line(json.dumps(conflict[side], ensure_ascii=False), 300) for side in ("kept", "other")
+        )
+        lines.append(
+            f"  Conflict in {conflict['id']}, {conflict['field']}: kept {kept}; another branch has {other}."
+        )
+        lines.append(
+            f"    Settle it with `efm update {conflict['id']}`, adding the field to choose its value."
+        )
+    return lines

@@ -1,0 +1,49 @@
+"""The syntax of `[[wiki-links]]`, and which entry a link means."""
+
+from __future__ import annotations
+
+import re
+
+from efm.core.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# Code is not a link: `df[["a"]]`, `x[[0]]` and the shell's `[[ -f x ]]` are left alone.
+_LINK = (
+    r"`[^`\n]*`|(?<![A-Za-z0-9_\])])\[\[([^\s\[\]\"'|#][^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|[^\[\]\n]*)?\]\]"
+)
+
+
+def wiki_links(text: str) -> list[str]:
+    """The targets of `[[target]]`, `[[target|shown words]]` and `[[target#heading]]`."""
+    if "[[" not in text:
+        return []
+    return [target.strip() for target in re.findall(_LINK, text) if any(map(str.isalpha, target))]
+
+
+def targets(record: Record) -> list[str]:
+    """All that an entry links to, as written: ids or titles."""
+    return list(dict.fromkeys([*record.links, *wiki_links(record.text)]))
+
+
+class Names:
+    """Finds an entry by its id, its title or one of its `_meta.aliases`, in any letter case."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        ordered = sorted(records, key=lambda record: not record.deprecated)  # a live entry wins a name
+        self._ids = {_key(name): record.id for record in ordered for name in _names(record)}
+        self._ids.update({_key(record.id): record.id for record in ordered})
+
+    def resolve(self, target: str) -> str | None:
+        return self._ids.get(_key(target))
+
+
+def _names(record: Record) -> list[str]:
+    aliases = record.meta.get("aliases")
+    return [record.title, *(map(str, aliases) if isinstance(aliases, list) else [])]
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())

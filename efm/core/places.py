@@ -1,0 +1,38 @@
+"""Where in a project an entry applies."""
+
+from __future__ import annotations
+
+import re
+
+from efm.core import globs
+from efm.core.record import Record
+from efm.core.sources import tidy_path
+
+_FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(])"
+
+
+def named_files(text: str) -> list[str]:
+    """Words that look like a file's name or path. Whether such a file exists is the caller's question."""
+    dotted = [word for word in text.split() if "." in word[1:-1] and len(word) < 300 and "://" not in word]
+    return list(dict.fromkeys(tidy_path(name) for word in dotted for name in re.findall(_FILE_NAME, word)))
+
+
+def places(record: Record) -> dict[str, str]:
+    """Expanded patterns (see `globs`), each with its reason: "stated", "cited" or "named"."""
+    if record.paths:
+        return {option: "stated" for pattern in record.paths for option in globs.expand(pattern)}
+    if record.elsewhere:
+        return {}
+    resolved = record.meta.get("named_files")
+    named = [*named_files(record.text), *(map(str, resolved) if isinstance(resolved, list) else [])]
+    found = dict.fromkeys(named, "named")
+    found.update((source.path.rstrip("/"), "cited") for source in record.sources() if source.path)
+    return {"**" if path == "." else path: reason for path, reason in found.items() if _is_inside(path)}
+
+
+def applies(record: Record, path: str) -> bool:
+    return any(globs.matches(pattern, path) for pattern in places(record))
+
+
+def _is_inside(path: str) -> bool:
+    return bool(path) and not path.startswith(("/", "../", ".memory/working/")) and path[1:2] != ":"

@@ -1,0 +1,163 @@
+"""Reading the index, with the standard library alone."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+
+from efm import __version__
+from efm.core import files, globs
+from efm.core.errors import StorageError
+from efm.core.project import Project
+from efm.core.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from efm.core.record import Json
+
+FORMAT = f"{__version__}/1"  # an index in any other format is rebuilt, never migrated
+LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
+TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
+
+
+class IndexDamagedError(StorageError):
+    """The index turned out to be corrupt in the middle of a read, and has been thrown away."""
+
+
+class Place:
+    """An entry that applies to a file: by which pattern, and why ("stated", "cited", "moved" or "named")."""
+
+    __slots__ = ("id", "pattern", "reason", "stamp", "urgency")
+
+    def __init__(self, id: str, urgency: int, stamp: str, pattern: str, reason: str) -> None:
+        self.id = id
+        self.urgency = urgency
+        self.stamp = stamp
+        self.pattern = pattern
+        self.reason = reason
+
+
+class Index:
+    """One consistent view of the index; `efm.index.tables` describes what `db` holds.
+
+    `meta` has the log's `signature`, the `totals`, the `problems` found in the log, whether there is
+    `fts`, and `born`, which differs after each rebuild.
+    """
+
+    def __init__(self, db: sqlite3.Connection, project: Project, unusable: str | None = None) -> None:
+        self.db = db
+        self.project = project
+        self.unusable = unusable  # why this is a stand-in held in memory, if it is
+        if not db.in_transaction:
+            db.execute("BEGIN")
+        self.meta: Json = json.loads(db.execute("SELECT value FROM meta").fetchall()[0][0])
+
+    @classmethod
+    def open(cls, project: Project) -> Index | None:
+        """None if it is missing, corrupt or in another format."""
+        if not os.path.isfile(path := index_path(project)):
+            return None
+        db = None
+        try:
+            db = sqlite3.connect(path, timeout=0.2, isolation_level=None)
+            index = cls(db, project)
+            if index.meta["format"] == FORMAT:
+                return index
+        except (sqlite3.Error, ValueError, LookupError, TypeError):
+            pass
+        if db:
+            db.close()
+        return None
+
+    def __enter__(self) -> Index:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.db.close()
+        if is_corruption(error):
+            discard(self.project)
+            raise IndexDamagedError("The index was damaged and has been reset. Run the command again.")
+
+    def get(self, entry_id: str) -> Record | None:
+        found = self.many([entry_id])
+        return found[0] if found else None
+
+    def many(self, ids: Iterable[str]) -> list[Record]:
+        """The entries that exist, of any scope and state, in the order asked."""
+        sql = "SELECT entry FROM entries JOIN bodies USING (n) WHERE id = ?"
+        return [Record(json.loads(row[0])) for name in ids for row in self.db.execute(sql, (name,))]
+
+    def records(self, *, retired: bool = False, all_scopes: bool = False) -> Iterator[Record]:
+        """The project's live and archived entries, by id; `retired` adds the deprecated ones."""
+        sql = "SELECT entry FROM entries JOIN bodies USING (n) WHERE state <= ? AND (? OR scope = 'project')"
+        for (entry,) in self.db.execute(
+            sql + " ORDER BY id", (DEPRECATED if retired else ARCHIVED, all_scopes)
+        ):
+            yield Record(json.loads(entry))
+
+    def stamps(self, ids: Iterable[str]) -> dict[str, tuple[int, str]]:
+        """The state of each id, and a stamp that changes when what the entry tells the agent does."""
+        sql = "SELECT id, state, stamp FROM entries WHERE id = ?"
+        return {row[0]: (row[1], row[2]) for name in ids for row in self.db.execute(sql, (name,))}
+
+    def for_path(self, path: str) -> list[Place]:
+        """The live entries that apply to a project-relative path, the most urgent and then newest first."""
+        prefixes = globs.prefixes(path)
+        rows = self.db.execute(
+            "SELECT id, urgency, stamp, pattern, reason FROM places JOIN entries USING (n) "
+            f"WHERE prefix IN ({marks(prefixes)}) AND state = {LIVE} ORDER BY urgency, created_at DESC, id",
+            prefixes,
+        ).fetchall()
+        patterns = {row[3] for row in rows}
+        matching = {pattern for pattern in patterns if pattern in prefixes or globs.matches(pattern, path)}
+        return list({row[0]: Place(*row) for row in rows if row[3] in matching}.values())
+
+    def triggered(self, text: str) -> list[tuple[str, str]]:
+        """The live entries with a trigger that the text contains, in any letter case: id and trigger."""
+        sql = "SELECT id, trigger FROM triggers CROSS JOIN entries USING (n) WHERE instr(?, trigger)"
+        return self.db.execute(
+            sql + " ORDER BY urgency, length(trigger) DESC, id", (text.lower(),)
+        ).fetchall()
+
+    def guarded(self, on: str, text: str) -> list[Record]:
+        """The live entries with a guard on "edit" or "command" that could match the text."""
+        lower = text.lower()
+        rows = self.db.execute("SELECT id, needle FROM guards WHERE kind = ?", (on,))
+        return self.many(sorted({name for name, needle in rows if needle in lower}))
+
+    def evidence(self, entry_id: str) -> list[tuple[str, str, str | None, str | None]]:
+        """As last verified: each source, its state, its present place, and its file's signature then."""
+        sql = "SELECT source, state, now, signature FROM evidence WHERE id = ?"
+        return self.db.execute(sql, (entry_id,)).fetchall()
+
+    def conflicts(self) -> list[Json]:
+        rows = self.db.execute("SELECT id, conflicts FROM conflicts ORDER BY id")
+        return [{"id": name, **conflict} for name, listed in rows for conflict in json.loads(listed)]
+
+    def top_tags(self, limit: int) -> list[tuple[str, int]]:
+        """The commonest tags of live entries, with their counts."""
+        sql = "SELECT tag, entries FROM tags WHERE entries > 0 ORDER BY entries DESC, tag LIMIT ?"
+        return self.db.execute(sql, (limit,)).fetchall()
+
+
+def index_path(project: Project) -> str:
+    return project.cache("index.db")
+
+
+def discard(project: Project) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        files.remove(index_path(project) + suffix)
+
+
+def is_corruption(error: BaseException | None) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return str(error).startswith(("no such table", "Could not decode", "vtable constructor"))
+    return type(error) is sqlite3.DatabaseError
+
+
+def marks(values: list[Any]) -> str:
+    return ",".join("?" * len(values))

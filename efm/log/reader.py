@@ -1,0 +1,157 @@
+"""Reading a log's lines. A damaged line costs only itself, and is reported with its file and number."""
+
+from __future__ import annotations
+
+import io
+import os
+from hashlib import sha256
+
+from efm.core import files, limits
+from efm.core.errors import StorageError
+from efm.log.files import Log, is_oddly_saved
+from efm.log.versions import Version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+    from typing import BinaryIO
+
+    from efm.core.record import Json
+
+    Place = tuple[int, int, int, int]  # which file, the line's number, its offset and its length
+
+_BOM = b"\xef\xbb\xbf"
+_SMALL = 64 * 1024
+
+
+def open_part(path: str) -> BinaryIO:
+    """Small files are read at once, so that thousands of segments do not each hold a descriptor."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise StorageError(f"{path} is not a regular file. Move it away, or restore it from git.")
+        with open(path, "rb") as file:
+            start = file.read(_SMALL)
+        if is_oddly_saved(start):
+            return io.BytesIO(files.read_text(path).encode())
+        return io.BytesIO(start) if len(start) < _SMALL else open(path, "rb", _SMALL)
+    except FileNotFoundError:
+        return io.BytesIO()
+    except OSError as error:
+        raise StorageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+def lines(file: BinaryIO) -> Iterator[tuple[int, int, int, bytes]]:
+    """The number, offset, length and trimmed bytes of each line that is not blank.
+
+    Of a line past the limit, only enough is kept to show that it is.
+    """
+    number = offset = 0
+    while line := file.readline(limits.LINE_BYTES + 8):
+        number += 1
+        length = len(line)
+        if length == limits.LINE_BYTES + 8:
+            rest = line
+            while rest and not rest.endswith(b"\n"):
+                rest = file.readline(limits.LINE_BYTES)
+                length += len(rest)
+            yield number, offset, length, line
+        elif raw := trim(line):
+            yield number, offset, length, raw
+        offset += length
+
+
+def trim(line: bytes) -> bytes:
+    return line.strip().removeprefix(_BOM)  # a merge can leave a BOM on any line
+
+
+def id_of(raw: bytes) -> str:
+    """The line's id, mostly without parsing it; "" if it has none."""
+    start = 7 if raw.startswith(b'{"id":"') else 8 if raw.startswith(b'{"id": "') else 0
+    if start:
+        name = raw[start : raw.find(b'"', start)]
+        if name.isascii() and b"\\" not in name:
+            return name.decode().strip()
+    try:
+        return Version(raw).id
+    except ValueError:
+        return ""
+
+
+def chain(digest: str, raw: bytes) -> str:
+    """The digest of an id's lines, after one more."""
+    return sha256(digest.encode() + raw).hexdigest()[:16]
+
+
+class Snapshot:
+    """The lines of some files, grouped by id and read again on demand, so that memory stays small.
+
+    Lines without an id are grouped under "".
+    """
+
+    def __init__(self, paths: list[str], only: Collection[str] | None = None) -> None:
+        self.paths = paths
+        self.places: dict[str, list[Place]] = {}
+        self.digests: dict[str, str] = {}
+        self.problems: list[Json] = []
+        self._files: list[BinaryIO] = []
+        for part, path in enumerate(paths):
+            self._files.append(open_part(path))
+            for number, offset, length, raw in lines(self._files[part]):
+                name = id_of(raw)
+                if only is None or name in only:
+                    self.places.setdefault(name, []).append((part, number, offset, length))
+                    self.digests[name] = chain(self.digests.get(name, ""), raw)
+
+    def __enter__(self) -> Snapshot:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for file in self._files:
+            file.close()
+
+    def read(self, place: Place) -> bytes:
+        part, _, offset, length = place
+        self._files[part].seek(offset)
+        return self._files[part].read(length)
+
+    def parse(self, name: str) -> tuple[list[Version], list[Place]]:
+        """An id's versions and the places of its damaged lines, which are added to `problems`."""
+        versions, damaged = [], []
+        for place in self.places.get(name, ()):
+            try:
+                version = Version(trim(self.read((*place[:3], min(place[3], limits.LINE_BYTES + 8)))))
+                if version.id != name:
+                    raise ValueError("the object has two ids")
+            except ValueError as error:
+                damaged.append(place)
+                self.report(name, place, str(error), skipped=True)
+            else:
+                versions.append(version)
+                for note in version.notes:
+                    self.report(name, place, note)
+        return versions, damaged
+
+    def versions(self, name: str) -> list[Version]:
+        return self.parse(name)[0]
+
+    def report(self, name: str, place: Place, problem: str, *, skipped: bool = False) -> None:
+        path, number = self.paths[place[0]], place[1]
+        self.problems.append(
+            {"file": path, "line": number, "id": name, "problem": problem, "skipped": skipped}
+        )
+
+
+def ids_mentioning(log: Log, word: bytes) -> set[str]:
+    """Searches whole blocks, which is several times quicker than looking at each line."""
+    found = set()
+    for path in log.parts():
+        with open_part(path) as file:
+            while block := file.read(_SMALL * 4) + file.readline(limits.LINE_BYTES):
+                end = 0
+                while (at := block.find(word, end)) >= 0:
+                    end = block.find(b"\n", at) + 1 or len(block)
+                    found.add(id_of(trim(block[block.rfind(b"\n", 0, at) + 1 : end])))
+    return found - {""}

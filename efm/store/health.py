@@ -1,0 +1,53 @@
+"""What needs a person's attention, for `efm status` and for the start of a conversation."""
+
+from __future__ import annotations
+
+from efm import __version__
+from efm.core.text import count
+from efm.index.reader import DEPRECATED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.index.reader import Index
+    from efm.store.store import Store
+
+
+def concerns(store: Store, index: Index) -> list[str]:
+    """One line each, ending with the command to run. Quick at any size."""
+    found = [store.settings.error] if store.settings.error else list(store.settings.warnings)
+    meta, totals = index.meta, index.meta["totals"]
+    if problems := meta["problems"]:
+        first = problems[0]
+        step = "efm repair" if any(problem["skipped"] for problem in problems) else "efm status"
+        found.append(
+            f"{count(meta['problem_count'], 'problem')} in the log, the first at "
+            f"{first['file']}:{first['line']}: {first['problem']} (`{step}`)"
+        )
+    if conflicts := index.db.execute("SELECT count(*) FROM conflicts").fetchone()[0]:
+        found.append(f"{count(conflicts, 'entry')} with a merge conflict (`efm status`)")
+    if doubts := len(in_doubt(index)):
+        found.append(f"{count(doubts, 'entry')} whose evidence has changed or gone (`efm verify`)")
+    if obsolete := totals["lines"] - totals["kept"]:
+        found.append(f"{count(obsolete, 'obsolete line')} in the log (`efm compact`)")
+    if (stamped := store.config.efm_version) and stamped != __version__:
+        found.append(f"set up by EFM {stamped}, but this is {__version__} (`efm init --upgrade`)")
+    return found
+
+
+def in_doubt(index: Index) -> list[str]:
+    """Ids whose evidence had changed or gone when it was last verified."""
+    rows = index.db.execute(
+        "SELECT DISTINCT id FROM evidence INDEXED BY doubts CROSS JOIN entries USING (id) "
+        f"WHERE evidence.state IN ('changed', 'gone') AND entries.state < {DEPRECATED}"
+    )
+    return [row[0] for row in rows]
+
+
+def untracked(store: Store) -> list[str]:
+    """Store files that teammates will not get, because git has not been told of them."""
+    from efm.core.git import git
+
+    listed = git(
+        store.project.root, "ls-files", "-z", "--others", "--exclude-standard", "--", store.project.store
+    )
+    return [path for path in (listed or "").split("\0") if path]

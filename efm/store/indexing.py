@@ -1,0 +1,84 @@
+"""Keeping a store's index level with its logs, whatever state the index is in."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from efm.core.errors import StorageError
+from efm.index import projection
+from efm.index.reader import Index, is_corruption
+from efm.index.writer import Writer
+from efm.store.store import Store
+
+_CANNOT_KEEP = (StorageError, OSError, sqlite3.Error)
+
+
+@contextmanager
+def locked(store: Store, timeout: float = 120.0) -> Iterator[None]:
+    """The project log's lock, which also covers the index. One store may nest it."""
+    if store.holds_lock:
+        yield
+        return
+    with store.log.lock(timeout):
+        store.holds_lock = True
+        try:
+            yield
+        finally:
+            store.holds_lock = False
+
+
+def sync(store: Store, *, full: bool = False, deadline: float | None = None) -> int:
+    """Catch the index up, or rebuild it, and return the number of entries that changed."""
+    wait = 120.0 if deadline is None else min(0.3, max(deadline - time.monotonic(), 0))
+    with locked(store, wait):
+        if not full and (index := store.fresh_index()):  # whoever had the lock did it
+            index.db.close()
+            return 0
+        if not full and (index := Index.open(store.project)):
+            index.db.close()
+            try:
+                with closing(projection.connect(store.project, min(wait, 3.0))) as db:
+                    return projection.catch_up(db, store.project, store.logs, deadline)
+            except (sqlite3.Error, ValueError) as error:
+                if isinstance(error, sqlite3.Error) and not is_corruption(error):
+                    raise
+        return projection.rebuild(store.project, store.logs, deadline)
+
+
+def level_index(store: Store) -> Index:
+    try:
+        sync(store)
+        if index := Index.open(store.project):
+            return index
+        reason = "the index cannot be opened"
+    except _CANNOT_KEEP as error:
+        reason = f"the index cannot be updated ({error})"
+    db = projection.blank(":memory:", fts=False)
+    projection.catch_up(db, store.project, store.logs)
+    return Index(db, store.project, unusable=reason)
+
+
+def level_index_by(store: Store, deadline: float | None) -> Index | None:
+    """For hooks: None if the index cannot be level in time."""
+    try:
+        sync(store, deadline=deadline or time.monotonic() + 5)
+    except (projection.TooSlowError, *_CANNOT_KEEP):
+        return None
+    return store.fresh_index()
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Writer]:
+    with store.reading() as index:
+        unusable = index.unusable
+    with closing(projection.blank(":memory:") if unusable else projection.connect(store.project, 60)) as db:
+        try:
+            with Writer(db) as writer:
+                yield writer
+        except sqlite3.OperationalError as error:
+            raise StorageError(
+                f"Cannot update the index ({error}). Try again, or run `efm sync --full`."
+            ) from error

@@ -1,0 +1,157 @@
+"""Saving: new versions are appended to a log under its lock, and the index follows in the same breath."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from efm.core import limits, times
+from efm.core.errors import InvalidError, NotFoundError
+from efm.core.record import Record
+from efm.index import projection
+from efm.index.reader import Index
+from efm.index.writer import Folded, Writer
+from efm.log.files import WRITABLE_SCOPES, Log, signature_of
+from efm.log.fold import State, resume
+from efm.log.heads import Head, flatten
+from efm.log.history import left_in_archive
+from efm.log.reader import chain
+from efm.log.versions import Version
+from efm.store.indexing import locked
+from efm.store.store import Store
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+_NOT_IDENTITY = {"created_at", "last_verified", "_meta"}
+
+
+class Save:
+    """One batch. Each call sees the batch's earlier ones; nothing is written until the block ends."""
+
+    def __init__(self, store: Store, log: Log, index: Index) -> None:
+        self.store = store
+        self.log = log
+        self.index = index
+        self.lines: list[bytes] = []
+        self.folded: dict[str, Folded] = {}
+
+    def add(self, record: Record) -> Record:
+        """Add a prepared entry. Adding what is already there changes nothing."""
+        known = self._known(record.id)
+        if known and known.entry and self._rank(known.scope) <= self._rank(self.log.scope):
+            current = Record(known.entry)
+            if current.deprecated and not record.deprecated:
+                raise InvalidError(f"{record.id} exists and is deprecated. Run `efm restore {record.id}`.")
+            if fields := _differences(record, current):
+                raise InvalidError(
+                    f"{record.id} exists, with another {', '.join(fields)}. "
+                    f"Run `efm update {record.id}` to change it."
+                )
+            return current
+        values = flatten(record.data)
+        if self.log.scope == "user":
+            values["_meta.repository"] = projection.repository(self.store.project.root)
+        return self._append(
+            Head({}, {}, set()), values, known if known and known.scope == self.log.scope else None
+        )
+
+    def change(self, entry_id: str, fields: Json | None = None, meta: Json | None = None) -> Record:
+        """Write a new version, unless nothing differs and no conflict waits. See `Intake.revise`."""
+        known = self._known(entry_id)
+        if not known or not known.entry:
+            raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")
+        if known.scope != self.log.scope:
+            raise InvalidError(f"{entry_id} is in the {known.scope} memory, not the {self.log.scope}'s.")
+        current = Record(known.entry)
+        if not current.title:
+            raise NotFoundError(
+                f"Only a tombstone of {entry_id} is here; its text is in an archive that this clone lacks. "
+                "Fetch the archive and run `efm sync --full`, or add the lesson anew under another title."
+            )
+        head = resume(flatten(current.data), known.ancestry)
+        values = flatten(self.store.intake.revise(current, fields or {}, meta or {}).data)
+        if not known.conflicts and not Head(values, {}, set()).differences(head):
+            return current
+        return self._append(head, values, known)
+
+    def _append(self, head: Head, values: Json, known: Folded | None) -> Record:
+        line = head.successor(
+            values, updated_at=times.stamp(precise=True), updated_by=self.store.intake.author
+        )
+        if len(line) > limits.LINE_BYTES:
+            raise InvalidError(f"{values['id']} is past the limit of {limits.LINE_BYTES:,} bytes; shorten it")
+        digest, lines = (known.digest, known.lines) if known else ("", 0)
+        state = State([Version(line)])  # it descends from every head, so it alone is the entry
+        folded = projection.project_state(
+            self.store.project, self.log, values["id"], state, chain(digest, line), lines + 1
+        )
+        self.lines.append(line)
+        self.folded[folded.id] = folded
+        assert folded.entry is not None
+        return Record(folded.entry)
+
+    def _rank(self, scope: str) -> int:
+        return [log.scope for log in self.store.logs].index(scope)
+
+    def _known(self, entry_id: str) -> Folded | None:
+        if entry_id in self.folded:
+            return self.folded[entry_id]
+        row = self.index.db.execute(
+            "SELECT scope, digest, lines, kept, entry, ancestry, conflicts "
+            "FROM entries LEFT JOIN bodies USING (n) LEFT JOIN conflicts USING (id) WHERE id = ?",
+            (entry_id,),
+        ).fetchone()
+        if row is None:
+            return None
+        entry, ancestry, conflicts = (json.loads(text) if text else None for text in row[4:])
+        return Folded(entry_id, row[0], row[1], row[2], row[3], entry, ancestry or {}, conflicts or [])
+
+    def recall_from_archive(self, entry_id: str) -> None:
+        """Make an entry that EFM 3.2 left only in the archive known to this batch, so it can be restored."""
+        if not self._known(entry_id) and (state := left_in_archive(self.log, {entry_id}).get(entry_id)):
+            self.folded[entry_id] = projection.project_state(
+                self.store.project, self.log, entry_id, state, "", 0
+            )
+
+
+def _differences(new: Record, current: Record) -> list[str]:
+    fields = sorted((new.data.keys() | current.data.keys()) - _NOT_IDENTITY)
+    return [name for name in fields if (new.data.get(name) or None) != (current.data.get(name) or None)]
+
+
+@contextmanager
+def saving(store: Store, scope: str) -> Iterator[Save]:
+    if scope not in WRITABLE_SCOPES:
+        known = any(log.scope == scope for log in store.logs)
+        reason = "is a read-only store; change it in its own checkout" if known else "is no scope"
+        raise InvalidError(f"{scope!r} {reason}. Entries are saved to project, local or user.")
+    log = next(log for log in store.logs if log.scope == scope)
+    with ExitStack() as stack:
+        stack.enter_context(locked(store))
+        if log is not store.log:
+            stack.enter_context(log.lock())
+        with store.reading() as index:
+            save = Save(store, log, index)
+            yield save
+        if not save.lines:
+            return
+        level = not index.unusable and index.meta["signature"] == signature_of(store.logs)
+        size = log.size()
+        log.append(save.lines)
+        # git and editors do not take the lock. If one wrote meanwhile, the next reader catches up instead.
+        signature = signature_of(store.logs)
+        if level and 0 <= log.size() - size - sum(len(line) + 1 for line in save.lines) <= 1:
+            with (
+                suppress(sqlite3.Error),
+                closing(projection.connect(store.project)) as db,
+                Writer(db) as writer,
+            ):
+                for folded in save.folded.values():
+                    writer.put(folded)
+                writer.meta["signature"] = None if writer.meta["problem_count"] else signature
+    if store.on_saved:
+        store.on_saved(store)

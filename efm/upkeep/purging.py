@@ -1,0 +1,60 @@
+"""Purging an entry from the log and from everything derived from it."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from efm.capture import plans
+from efm.capture.drafts import Drafts
+from efm.core import files
+from efm.core.errors import NotFoundError
+from efm.core.project import Project
+from efm.core.record import Record
+from efm.index.reader import discard, index_path
+from efm.log import purge as log_purge
+from efm.store import Store, indexing, vectors
+from efm.upkeep import rule_files
+
+_SHORTEST_PHRASE = 12
+
+
+def purge(store: Store, entry_id: str) -> None:
+    project = store.project
+    records: list[Record] = []
+    with indexing.locked(store):
+        known = store.read(lambda index: index.stamps([entry_id]))
+        for log in store.own_logs():
+            if log is store.log:
+                versions = log_purge.purge(log, entry_id)
+            else:
+                with log.lock():
+                    versions = log_purge.purge(log, entry_id)
+            records += [Record(version.data) for version in versions]
+        if not records and not known:
+            raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")
+        # Deleted rows stay in SQLite's free pages and journal, so the files themselves go.
+        discard(project)
+        files.remove(index_path(project) + ".new")
+        for suffix in ("", "-wal", "-shm"):
+            files.remove(os.path.join(project.store, "vectors.db" + suffix))  # EFM 3.2's index
+    rule_files.refresh(store, thorough=True)
+    vectors.forget(store)
+    Drafts(store).forget(entry_id)
+    for record in records:
+        plans.forget(store, record)
+    _sweep_cache(project, records)
+
+
+def _sweep_cache(project: Project, records: list[Record]) -> None:
+    """Delete any notice, job or note of a delivery that quotes the entry. All of them can be done without."""
+    lines = {line for record in records for line in record.text.splitlines() if len(line) >= _SHORTEST_PHRASE}
+    phrases = {spelling.encode() for line in lines for spelling in (line, json.dumps(line)[1:-1])}
+    for folder, _, names in os.walk(project.cache()):
+        for path in (
+            os.path.join(folder, name) for name in names if name.endswith((".json", ".jsonl", ".txt"))
+        ):
+            with open(path, "rb") as file:
+                content = file.read()
+            if any(phrase in content for phrase in phrases):
+                files.remove(path)
