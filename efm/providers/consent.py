@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from efm.core.errors import InvalidError
@@ -18,6 +18,9 @@ from efm.core.lock import FileLock
 from efm.core.project import Project, user_home
 from efm.providers import ProviderError
 from efm.providers.services import SERVICES
+
+if TYPE_CHECKING:
+    from efm.schema.config import Config
 
 EVERYWHERE = "*"
 
@@ -111,6 +114,38 @@ def access(grant: Grant) -> Access:
     if service.needs_key and not key:
         raise ProviderError(f"{grant.provider} has no key; set {' or '.join(names)}")
     return Access(grant.address, key)
+
+
+def notes(config: Config, grant: Grant) -> list[str]:
+    """What a new grant means under a project's settings."""
+    said = []
+    uses = {
+        "embedding": "Entries, search queries and your prompts will be sent there, without secrets.",
+        "reasoning": "The entries and drafts that it is asked about will be sent there, without secrets.",
+    }
+    for name, sent in uses.items():
+        section = getattr(config, name)
+        if not section.enabled or grant.provider not in (section.provider, *section.fallback):
+            continue
+        said.append(sent)
+        wishes = getattr(section.providers, grant.provider)
+        if wishes.host and wishes.host.rstrip("/") != grant.address:
+            said.append(
+                f"config.json names {wishes.host}, which is not used. If you trust it, pass --address."
+            )
+        if wishes.api_key_env not in (None, grant.key_env, *SERVICES[grant.provider].key_envs):
+            said.append(
+                f"config.json names the variable {wishes.api_key_env}, which is not read; see --key-env."
+            )
+    if not said:
+        said.append(
+            "Nothing is sent until embedding.provider or reasoning.provider names it, and is enabled."
+        )
+    try:
+        access(grant)
+    except ProviderError as error:
+        said.append(f"Still missing: {error}.")
+    return list(dict.fromkeys(said))
 
 
 def _usual_address(provider: str) -> str:

@@ -98,7 +98,7 @@ def _answer(
         return known
     name, access = f"{provider} ({question.model})", consent.access(grant)
     answer = adapter(provider).answer
-    text: str = send(name, access, lambda left: answer(access, left, question), seconds, deadline)
+    text: str = send(name, access, lambda: answer(access, seconds, question), seconds, deadline)
     if problem := fault(text):
         raise ProviderError(f"{name} gave an unusable answer: {problem}")
     _keep(project, path, text)

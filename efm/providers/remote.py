@@ -39,8 +39,9 @@ class RemoteEmbedder(Embedder):
         embed = adapter(self._provider).embed
         # Screened before it is cut, since half a token no longer looks like one. No provider takes "".
         inputs = [screen(text).encode()[:_MAX_BYTES].decode(errors="ignore").strip() or "." for text in texts]
+        seconds = self._settings.query_timeout if query else self._settings.timeout
 
-        def request(seconds: float) -> list[list[float]]:
+        def request() -> list[list[float]]:
             rows = [
                 list(row)
                 for row in embed(self._access, seconds, self._model, self._dimensions, inputs, query)
@@ -51,5 +52,4 @@ class RemoteEmbedder(Embedder):
                 )
             return rows
 
-        seconds = self._settings.query_timeout if query else self._settings.timeout
         return send(self.name, self._access, request, seconds, deadline)

@@ -38,10 +38,8 @@ def adapter(provider: str) -> ModuleType:
         ) from error
 
 
-def send(
-    name: str, access: Access, request: Callable[[float], T], seconds: float, deadline: float | None
-) -> T:
-    """Call `request(seconds left)`, again after a passing failure, for at most `seconds` or until `deadline`.
+def send(name: str, access: Access, request: Callable[[], T], seconds: float, deadline: float | None) -> T:
+    """Call `request`, again after a passing failure, for at most `seconds` or until `deadline`.
 
     The SDKs' own retries are off, because they obey a Retry-After of any length, outside their timeouts.
     """
@@ -59,7 +57,7 @@ def send(
             time.sleep(pause)
 
 
-def _within(seconds: float, request: Callable[[float], T]) -> T:
+def _within(seconds: float, request: Callable[[], T]) -> T:
     """An HTTP timeout counts from the last byte received, so only a second thread can keep a deadline."""
     if seconds <= 0:
         raise TimeoutError
@@ -67,7 +65,7 @@ def _within(seconds: float, request: Callable[[float], T]) -> T:
 
     def run() -> None:
         try:
-            outcome.put((request(seconds),))
+            outcome.put((request(),))
         except Exception as error:  # raised again by the waiting thread
             outcome.put(error)
 

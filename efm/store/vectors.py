@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 
+_MOST_LINES = 200  # more than any model reads
 _SPARE_ROWS = (
     10_000  # texts that no entry has now are kept for other branches, up to this or the store's size
 )
@@ -32,27 +33,29 @@ _SPARE_ROWS = (
 def fill(
     store: Store, *, download: bool, progress: Progress | None = None, deadline: float | None = None
 ) -> str:
-    """Embed the texts that have no vector, with the first embedder that works, and say what was done.
+    """Embed what lacks a vector, with the first embedder that works. Says what was done, if anything.
 
     Each batch is kept as it arrives, so a run that is stopped resumes. `deadline` is a `time.monotonic()`.
     """
     if not store.config.embedding.enabled:
-        return "off"
+        return ""
     chain, reasons = embedders(store.project, store.config, _announce if download else None)
     if not chain:
-        return f"none, so search is by keyword ({'; '.join(reasons)})"
+        return f"no vectors, so search is by keyword ({'; '.join(reasons)})"
     wait = math.inf if deadline is None else max(deadline - time.monotonic(), 0)
     try:
         with FileLock(os.path.join(store.project.make_cache(FOLDER), "fill.lock"), wait):
             for embedder in chain:
                 try:
                     done = _fill(store, Space(store.project, embedder), progress, deadline)
-                    return f"{done} ({'; '.join(reasons)})" if reasons else done
+                    if not reasons:
+                        return done
+                    return f"{done or f'using {embedder.name}'} ({'; '.join(reasons)})"
                 except ProviderError as error:
                     reasons.append(str(error))
     except BusyError:
-        return "being filled by another efm process"
-    return f"incomplete ({'; '.join(reasons)}); entries without one are found by keyword"
+        return "another efm process is making the vectors"
+    return f"vectors incomplete ({'; '.join(reasons)}); entries without one are found by keyword"
 
 
 def pending(store: Store) -> int:
@@ -86,26 +89,29 @@ def forget(store: Store) -> None:
 
 
 def _fill(store: Store, space: Space, progress: Progress | None, deadline: float | None) -> str:
-    name, done = space.embedder.name, 0
+    def look(index: Index) -> tuple[object, list[str]]:
+        return index.meta["signature"], _missing(index, space)
+
+    done, size = 0, space.embedder.batch_size
+    logs, missing = store.read(look)
     for _ in range(3):  # again if entries were saved meanwhile, or the model's size turned out different
-        logs, missing = store.read(lambda index: (index.meta["signature"], _missing(index, space)))
-        if not missing:
-            _finish(store, space, logs)
-            return f"{done:,} embedded with {name}" if done else f"up to date ({name})"
         total = done + len(missing)
-        for start in range(0, len(missing), space.embedder.batch_size):
+        for start in range(0, len(missing), size):
             if deadline is not None and time.monotonic() >= deadline:
-                return f"{done:,} embedded with {name}; {total - done:,} left for `efm sync`"
-            batch = missing[start : start + space.embedder.batch_size]
-            resized = _embed(store, space, batch, deadline)
+                break
+            resized = _embed(store, space, batch := missing[start : start + size], deadline)
             done += len(batch)
             if progress:
                 progress(done, total)
             if resized:
                 break
-    if left := len(store.read(lambda index: _missing(index, space))):
-        return f"{done:,} embedded with {name}; {count(left, 'entry')} left for `efm sync`"
-    return f"{done:,} embedded with {name}"
+        if missing:
+            logs, missing = store.read(look)
+    summary = f"{count(done, 'entry')} embedded with {space.embedder.name}"
+    if missing:
+        return f"{summary}, {len(missing):,} left for `efm sync`"
+    _finish(store, space, logs)
+    return summary if done else ""
 
 
 def _embed(store: Store, space: Space, ids: list[str], deadline: float | None) -> bool:
@@ -131,10 +137,14 @@ def _embed(store: Store, space: Space, ids: list[str], deadline: float | None) -
 
 
 def _text(record: Record) -> str:
-    """What is embedded. A title that only repeats the start of the text would count twice."""
-    title, _, rest = record.text.partition("\n")
-    text = rest if rest.startswith(title.rstrip("…")) else record.text
-    return f"{text}\n{', '.join(record.tags)}" if record.tags else text
+    """What is embedded. A line that only repeats the start of another, as titles do, would count twice."""
+    lines = list(dict.fromkeys(record.text.split("\n")[:_MOST_LINES]))
+    kept = [
+        line
+        for line in lines
+        if not any(len(other) > len(line) and other.startswith(line.rstrip("…")) for other in lines)
+    ]
+    return "\n".join([*kept, ", ".join(record.tags)]).strip()
 
 
 def _texts(index: Index) -> dict[str, str]:

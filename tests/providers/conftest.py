@@ -1,9 +1,3 @@
-import pytest
+from tests.providers.fixtures import model, server
 
-from tests.providers.servers import Provider
-
-
-@pytest.fixture
-def server():
-    with Provider() as provider:
-        yield provider
+__all__ = ["model", "server"]

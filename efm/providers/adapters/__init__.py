@@ -2,6 +2,7 @@
 
 Each has `answer(access, seconds, question) -> str`, and all but Anthropic's have
 `embed(access, seconds, model, dimensions, texts, query) -> list[list[float]]`.
+Clients are kept, so that a long sync reuses its connection.
 """
 
 from __future__ import annotations

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from google import genai
 from google.genai import types
@@ -22,8 +23,8 @@ def embed(
         config.task_type = "RETRIEVAL_QUERY" if query else "RETRIEVAL_DOCUMENT"
     # One Content for each text: a plain list of strings is merged into a single input.
     contents: list[types.ContentUnion] = [types.Content(parts=[types.Part(text=text)]) for text in texts]
-    with _client(access, seconds) as client:
-        reply = client.models.embed_content(model=model, contents=contents, config=config)
+    client = _client(access, seconds)
+    reply = client.models.embed_content(model=model, contents=contents, config=config)
     return [embedding.values or [] for embedding in reply.embeddings or []]
 
 
@@ -36,8 +37,8 @@ def answer(access: Access, seconds: float, question: Question) -> str:
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         automatic_continuation=False,  # further requests would be billed past max_tokens
     )
-    with _client(access, seconds) as client:
-        reply = client.models.generate_content(model=question.model, contents=question.prompt, config=config)
+    client = _client(access, seconds)
+    reply = client.models.generate_content(model=question.model, contents=question.prompt, config=config)
     if not reply.candidates:
         blocked = reply.prompt_feedback and reply.prompt_feedback.block_reason
         raise declined(blocked.value if blocked else "no candidate")
@@ -49,6 +50,7 @@ def answer(access: Access, seconds: float, question: Question) -> str:
     return reply.text or ""
 
 
+@lru_cache(maxsize=4)
 def _client(access: Access, seconds: float) -> genai.Client:
     options = types.HttpOptions(base_url=access.address, timeout=math.ceil(seconds * 1000))
     return genai.Client(api_key=access.key, vertexai=False, http_options=options)

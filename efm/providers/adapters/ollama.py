@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import ollama
 
@@ -17,8 +18,8 @@ def embed(
 ) -> Sequence[Sequence[float]]:
     if "nomic-embed" in model:  # trained with these, and neither the server nor the SDK adds them
         texts = [("search_query: " if query else "search_document: ") + text for text in texts]
-    with _client(access, seconds) as client:
-        reply: ollama.EmbedResponse = client.embed(model, texts, truncate=True, dimensions=dimensions)
+    client = _client(access, seconds)
+    reply: ollama.EmbedResponse = client.embed(model, texts, truncate=True, dimensions=dimensions)
     return reply.embeddings
 
 
@@ -26,18 +27,19 @@ def answer(access: Access, seconds: float, question: Question) -> str:
     # A prompt longer than the window is cut without a word, so the window is sized generously to fit.
     tokens = len((question.system + question.prompt).encode()) // 2 + question.max_tokens
     window = (tokens // _CONTEXT_STEP + 1) * _CONTEXT_STEP
-    with _client(access, seconds) as client:
-        reply: ollama.ChatResponse = client.chat(
-            question.model,
-            [{"role": "system", "content": question.system}, {"role": "user", "content": question.prompt}],
-            format=question.reply.model_json_schema(),
-            options={"num_predict": question.max_tokens, "num_ctx": window, "temperature": 0},
-        )
+    client = _client(access, seconds)
+    reply: ollama.ChatResponse = client.chat(
+        question.model,
+        [{"role": "system", "content": question.system}, {"role": "user", "content": question.prompt}],
+        format=question.reply.model_json_schema(),
+        options={"num_predict": question.max_tokens, "num_ctx": window, "temperature": 0},
+    )
     if reply.done_reason == "length":
         raise cut_off()
     return reply.message.content or ""
 
 
+@lru_cache(maxsize=4)
 def _client(access: Access, seconds: float) -> ollama.Client:
     headers = {"authorization": f"Bearer {access.key}"} if access.key else None
     return ollama.Client(access.address, timeout=seconds, headers=headers, follow_redirects=False)

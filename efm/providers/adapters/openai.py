@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import openai
 from pydantic import ValidationError
 
@@ -15,8 +17,8 @@ def embed(
 ) -> list[list[float]]:
     if model == "text-embedding-ada-002":  # it has one size, and refuses to be asked for it
         dimensions = None
-    with _client(access, seconds) as client:
-        reply = client.embeddings.create(model=model, input=texts, dimensions=dimensions or openai.omit)
+    client = _client(access, seconds)
+    reply = client.embeddings.create(model=model, input=texts, dimensions=dimensions or openai.omit)
     items = sorted(reply.data, key=lambda item: item.index)
     if [item.index for item in items] != list(range(len(items))):
         raise ProviderError("returned vectors that do not match the texts sent")
@@ -25,16 +27,16 @@ def embed(
 
 def answer(access: Access, seconds: float, question: Question) -> str:
     try:
-        with _client(access, seconds) as client:
-            completion = client.chat.completions.parse(
-                model=question.model,
-                messages=[
-                    {"role": "system", "content": question.system},
-                    {"role": "user", "content": question.prompt},
-                ],
-                response_format=question.reply,
-                max_completion_tokens=question.max_tokens,
-            )
+        client = _client(access, seconds)
+        completion = client.chat.completions.parse(
+            model=question.model,
+            messages=[
+                {"role": "system", "content": question.system},
+                {"role": "user", "content": question.prompt},
+            ],
+            response_format=question.reply,
+            max_completion_tokens=question.max_tokens,
+        )
     except openai.LengthFinishReasonError:
         raise cut_off() from None
     except openai.ContentFilterFinishReasonError:
@@ -47,5 +49,6 @@ def answer(access: Access, seconds: float, question: Question) -> str:
     return message.content or ""
 
 
+@lru_cache(maxsize=4)
 def _client(access: Access, seconds: float) -> openai.OpenAI:
     return openai.OpenAI(api_key=access.key, base_url=access.address, timeout=seconds, max_retries=0)

@@ -1,0 +1,74 @@
+"""`efm search`."""
+
+from __future__ import annotations
+
+import click
+
+from efm.cli.common import command, memory, print_json, say, say_entry
+from efm.core.text import one_line
+from efm.recall.search import MODES, MOST_HITS, Hit
+
+
+@command(
+    example='efm search "why are refunds rounded once?"\nefm search retry --as-of 2026-03-01',
+    context_settings={"ignore_unknown_options": True},  # a query may be a flag, such as --no-color
+)
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--mode",
+    type=click.Choice(MODES, case_sensitive=False),
+    help="The level to start at. Default: the best available.",
+)
+@click.option("--limit", "--max-results", type=click.IntRange(1, MOST_HITS), help="Most hits. Default: five.")
+@click.option("--full", is_flag=True, help="Show each entry whole.")
+@click.option("--debug", is_flag=True, help="Show what matched, and each score's parts.")
+@click.option(
+    "--annotate", is_flag=True, help="Note each hit's risks: age, doubtful evidence, contradictions."
+)
+@click.option("--archive", is_flag=True, help="Also search deprecated entries.")
+@click.option("--as-of", metavar="DATE", help="Answer from what was known then.")
+def search(
+    query: tuple[str, ...],
+    mode: str | None,
+    limit: int | None,
+    full: bool,
+    debug: bool,
+    annotate: bool,
+    archive: bool,
+    as_of: str | None,
+    as_json: bool,
+) -> None:
+    """Find entries by a question, an identifier, a path or an error."""
+    opened = memory()
+    hits = opened.search(" ".join(query), mode=mode, limit=limit, archive=archive, as_of=as_of)
+    notes = opened.annotate(hits) if annotate else {}
+    if as_json:
+        listed = [hit.to_dict() for hit in hits]
+        for hit, shown in zip(hits, listed, strict=True):
+            shown |= {"parts": hit.parts, "terms": hit.terms, "similarity": hit.similarity} if debug else {}
+            shown |= {"annotations": notes.get(hit.id, [])} if annotate else {}
+        print_json({"mode": hits.mode, "reason": hits.reason, "hits": listed})
+        return
+    for hit in hits:
+        say_entry(hit.record.data, full=full)
+        if hit.replacement:
+            say(f"  Now: {one_line(hit.replacement.title)} ({one_line(hit.replacement.id)})", fg="yellow")
+        for note in notes.get(hit.id, []):
+            say(f"  Note: {note}", fg="yellow")
+        if debug:
+            _explain(hit)
+        say()
+    why = f": {hits.reason}" if hits.reason else ""
+    say(f"{'' if hits else 'No match. '}Answered by {hits.mode} search{why}.", dim=True)
+
+
+def _explain(hit: Hit) -> None:
+    matched = [f"words {', '.join(hit.terms)}"] if hit.terms else []
+    if hit.similarity is not None:
+        matched.append(f"similarity {hit.similarity:.2f}")
+    if matched:
+        say(f"  Matched: {'; '.join(matched)}")
+    say(
+        f"  Score: {hit.score:.3f} = "
+        + " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items() if part)
+    )

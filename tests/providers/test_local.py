@@ -1,0 +1,154 @@
+"""The local embedder: the real model, and its download from a loopback hub."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from efm.core.project import Project
+from efm.providers import ProviderError, hub
+from efm.providers.embedding import embedders
+from efm.schema.config import resolve
+
+
+def local(repo, **settings):
+    ready, reasons = embedders(Project(repo.root), resolve({"embedding": {"providers": {"local": settings}}}))
+    if reasons:
+        raise ProviderError(*reasons)
+    return ready[0]
+
+
+@pytest.fixture
+def fake_hub(model, tmp_path):
+    """Serves the default model's files under any name. `env` points a process at it, with an empty cache."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+        def do_HEAD(self):
+            server.seen.append((self.path, self.headers.get("Authorization")))
+            file = Path(model, self.path.partition("/resolve/")[2].partition("/")[2])
+            found = file.is_file() and "absent" not in self.path
+            data = file.read_bytes() if found else b""
+            self.send_response(200 if found else 404)
+            self.send_header("Content-Length", str(len(data)))
+            self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
+            self.send_header("X-Repo-Commit", "a" * 40)
+            self.end_headers()
+            return data
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.seen = []
+        server.env = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
+        server.env |= {"HF_HOME": str(tmp_path / "hf"), "HF_TOKEN": "the-users-own"}
+        server.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_paraphrase_is_nearer_than_a_stranger(repo, model):
+    embedder = local(repo)
+    near, far = embedder.documents(["Cars need new tyres", "Parse the header"]) @ embedder.query(
+        "automobile wheel"
+    )
+    assert near > 0.35
+    assert far < 0.15
+
+
+def test_a_vector_does_not_depend_on_its_batch(repo, model):
+    embedder = local(repo)
+    among = embedder.documents(["short text", "word " * 5000, "", "\ud800 用户 🙂"])
+    assert np.array_equal(among[0], embedder.documents(["short text"])[0])
+    assert np.allclose(np.linalg.norm(among, axis=1), 1)
+
+
+def test_a_folder_serves_as_a_model_with_its_own_identity(repo, model):
+    shutil.copytree(model, repo.root / "models/mini")
+    copy, prefixed = (
+        local(repo, model="models/mini"),
+        local(repo, model="models/mini", query_prefix="query: "),
+    )
+    assert np.array_equal(copy.query("text"), local(repo).query("text"))
+    assert np.array_equal(prefixed.query("text"), copy.query("query: text"))
+    assert not np.allclose(local(repo, model="models/mini", pooling="cls").query("text"), copy.query("text"))
+    assert copy.identity != local(repo).identity
+
+    repo.write("models/mini/onnx/model_quantized.onnx", b"not a model")
+    assert local(repo, model="models/mini").identity != copy.identity
+    with pytest.raises(ProviderError, match="cannot be run"):
+        local(repo, model="models/mini").query("text")
+
+
+@pytest.mark.parametrize(("name", "reason"), [("src", "lacks tokenizer"), (r"\\host\share", "network path")])
+def test_an_unusable_folder_is_named(repo, name, reason):
+    with pytest.raises(ProviderError, match=reason):
+        local(repo, model=name)
+
+
+def test_sync_downloads_once_and_nothing_else_ever_does(repo, fake_hub):
+    wanted = repo.add("Automobiles need their tyres replaced before winter")
+    repo.configure(embedding={})
+    before = repo.json("search", "tyres", env=fake_hub.env)
+    assert (before["mode"], fake_hub.seen) == ("keyword", [])
+    assert "efm sync" in before["reason"]
+
+    first = repo.efm("sync", env=fake_hub.env)
+    assert f"Downloading the search model {hub.DEFAULT_MODEL} (23 MB)" in first.stderr
+    assert not any(token for _, token in fake_hub.seen)
+    fake_hub.seen.clear()
+    assert "Downloading" not in repo.efm("sync", env=fake_hub.env).stderr
+    after = repo.json("search", "car wheels in cold weather", env=fake_hub.env)
+    assert (after["mode"], after["hits"][0]["id"], fake_hub.seen) == ("hybrid", wanted, [])
+
+
+def test_another_model_is_downloaded_only_with_consent(repo, fake_hub):
+    repo.add()
+    repo.configure(embedding={"providers": {"local": {"model": "someone/model"}}})
+    assert "efm consent local" in repo.efm("sync", env=fake_hub.env).stdout
+    assert not fake_hub.seen
+    assert repo.json("consent", "local")["model"] == "someone/model"
+    assert "1 entry embedded with someone/model" in repo.efm("sync", env=fake_hub.env).stdout
+
+    repo.configure(embedding={"providers": {"local": {"model": "someone/absent"}}})
+    assert "efm consent local" in repo.efm("sync", env=fake_hub.env).stdout
+    repo.memory.consent("local")
+    assert "no ONNX model named someone/absent" in repo.efm("sync", env=fake_hub.env).stdout
+
+
+def test_offline_everything_works_by_keyword(repo, fake_hub):
+    wanted = repo.add()
+    repo.configure(embedding={})
+    assert "HF_HUB_OFFLINE" in repo.efm("sync", env={**fake_hub.env, "HF_HUB_OFFLINE": "1"}).stdout
+    assert not fake_hub.seen
+    fake_hub.shutdown()
+    fake_hub.server_close()
+    assert "could not be downloaded" in repo.efm("sync", env=fake_hub.env).stdout
+    assert repo.json("search", "rounded", env=fake_hub.env)["hits"][0]["id"] == wanted
+
+
+def test_using_the_model_imports_no_hub_client_and_leaves_no_telemetry(repo, model, tmp_path):
+    repo.add()
+    repo.configure(embedding={"providers": {"local": {"model": model}}})
+    repo.efm("sync")
+    script = "import efm, sys; assert efm.Memory('.').search('totals'); print(*sys.modules)"
+    home = tmp_path / "home"
+    home.mkdir()
+    env = {key: value for key, value in os.environ.items() if not key.startswith(("ORT_", "XDG_"))}
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=repo.root, env={**env, "HOME": str(home)}
+    )
+    assert b"onnxruntime" in loaded.split()
+    assert not {b"huggingface_hub", b"pydantic"} & set(loaded.split())
+    assert not list(home.iterdir())

@@ -1,0 +1,3 @@
+from tests.providers.fixtures import model, server
+
+__all__ = ["model", "server"]
