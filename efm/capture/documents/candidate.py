@@ -50,9 +50,9 @@ def from_reading(score: float, reading: wording.Reading, source: str, about: str
     """`about` names the subject, for a statement that would not be understood away from its place."""
     parts, key = reading.sentences, reading.key
     at = parts.index(key)
-    told = parts[max(at - wording.dangles(key), 0) : at + 1]
-    lead = told[0]
-    crowded = len(about) + len(headline(lead)) + 2 > TITLE_LENGTH and not wording.dangles(lead)
+    told = parts[max(at - wording.refers_back(key), 0) : at + 1]
+    lead = told[0] if wording.dangles(key) else key
+    crowded = len(about) + len(headline(lead)) + 2 > TITLE_LENGTH and not wording.refers_back(lead)
     binding = reading.order or reading.type == "constraint"
     others = [part for part in parts if part != key]
     effect = next(filter(wording.gives_reason, others), None) or next(

@@ -29,11 +29,13 @@ _RULES_HEADING = re.compile(
     r"|\W*(?:(?:hard|ground|house|golden|project|key) )?(?:rules|constraints)\W*$"
 )
 _LEAD = re.compile(r"(?i)(?:.*?\b)??(never|do not|don't|must not|avoid|always|must)(?: do)?:?")
+_OPTION = re.compile(r"`[^`]+`(?: \(.*?\))?(?::| [-–—]) ")  # an item of a reference list
 _HEAD_START = {
     Genre.INSTRUCTIONS: 2.5,
     Genre.INCIDENTS: 0.5,
     Genre.DECISIONS: 0.5,
     Genre.INTERNAL: 0.5,
+    Genre.ADVICE: 1.0,
     Genre.TUTORIAL: -4.5,
 }
 
@@ -53,7 +55,8 @@ def candidates(path: str, text: str) -> list[Candidate]:
     status = [
         f"{key}: {front[key]}" for key in ("status", "superseded-by") if isinstance(front.get(key), str)
     ]
-    if reports.is_retired("", reports.labelled(Block(line, 1, 1) for line in status)):
+    exported = any(key.startswith("efm") for key in front)
+    if exported or reports.is_retired("", reports.labelled(Block(line, 1, 1) for line in status)):
         return []
     document = outline((markdown if suffix in MARKDOWN else plain).parse(body))
     if isinstance(title := front.get("title"), str):
@@ -116,7 +119,7 @@ def _in_section(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
         yield found
         return
     if _RULES_HEADING.match(heading) and kind is not Genre.TUTORIAL:
-        kind = Genre.INSTRUCTIONS
+        kind = Genre.ADVICE if kind in (Genre.GENERAL, Genre.ADVICE) else Genre.INSTRUCTIONS
     yield from _statements(path, kind, section)
     for child in section.children:
         yield from _in_section(path, kind, child)
@@ -133,12 +136,17 @@ def _in_run(path: str, kind: Genre, run: list[Block]) -> list[Candidate] | None:
 
 
 def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]:
+    lists_rules = kind in (Genre.INSTRUCTIONS, Genre.ADVICE)
     for block in _completed(section):
         if block.row or not (reading := wording.read(block.text, block.label)):
             continue
-        if kind is Genre.INSTRUCTIONS and not reading.order and wording.is_instruction(reading.sentences[0]):
+        if lists_rules and not reading.order and wording.is_instruction(reading.sentences[0]):
             reading = replace(reading, order=True, type=reading.type if reading.marked else "constraint")
-        about = section.heading.text if wording.dangles(reading.sentences[0]) else ""
+        about = (
+            section.heading.text
+            if wording.dangles(reading.sentences[0]) or wording.refers_back(reading.key)
+            else ""
+        )
         yield from_reading(_prose_score(kind, reading), reading, lines(path, block.first, block.last), about)
 
 
@@ -146,10 +154,14 @@ def _prose_score(kind: Genre, reading: wording.Reading) -> float:
     score = reading.points + _HEAD_START.get(kind, -0.5) + 0.5 * (reading.shouted + reading.firm)
     if reading.flagged and kind is not Genre.TUTORIAL:
         return max(score, WORTH_KEEPING)
+    score -= 1.5 * wording.dangles(reading.sentences[0])
     if kind is not Genre.INSTRUCTIONS:
-        score -= 0.75 * wording.addresses_reader(" ".join(reading.sentences))  # advice to the product's users
+        score -= 0.75 * wording.addresses_reader(" ".join(reading.sentences))
         score -= 1.0 * (not reading.order)
-    return score - 1.5 * wording.dangles(reading.sentences[0])
+    if kind in (Genre.GENERAL, Genre.ADVICE):  # advice to a product's users ranks below notes for its makers
+        score -= 2 * bool(kind is Genre.GENERAL and _OPTION.match(reading.sentences[0]))
+        score -= max(score - WORTH_KEEPING, 0) / 2
+    return score
 
 
 def _completed(section: Section) -> Iterator[Block]:

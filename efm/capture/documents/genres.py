@@ -13,6 +13,7 @@ class Genre(Enum):
     INCIDENTS = "incident reports"
     DECISIONS = "decision records"
     INTERNAL = "notes for maintainers"
+    ADVICE = "the rules or pitfalls that a manual lists"
     GENERAL = "a manual"
     CODE = "source code"
     SAMPLE = "a test or an example"
@@ -63,7 +64,7 @@ def genre(path: str) -> Genre:
     if _SAMPLE.search(path) or _TEST_FILE.search(path):
         return Genre.SAMPLE
     if extension(path) in LANGUAGES:
-        return Genre.CODE
+        return Genre.SAMPLE if path.startswith(("doc/", "docs/")) else Genre.CODE
     if _BOILERPLATE_FILE.match(name) or _BOILERPLATE.search(path):
         return Genre.BOILERPLATE
     return next((kind for kind, pattern in _BY_NAME if pattern.search(path)), Genre.GENERAL)

@@ -128,10 +128,14 @@ def _ranked(
 def _propose(store: Store, chosen: list[Candidate], request: str, *, dry_run: bool) -> list[Record]:
     if not chosen:
         return []
-    drafts = Drafts(store)
+    drafts, distinct = Drafts(store), dict[str, Candidate]()
+    for each in chosen:  # a comment that was copied to several files has a different title in each
+        distinct.setdefault(" ".join(each.entry["content"]), each)
     # A candidate that was reworded before it was saved is no repeat by its words, but it is by its evidence.
     cited = {mark for record in (*store.records(retired=True), *drafts.pending()) for mark in _marks(record)}
-    entries = [each.entry for each in chosen if not cited or not _is_cited(store, each.entry, cited)]
+    entries = [
+        each.entry for each in distinct.values() if not cited or not _is_cited(store, each.entry, cited)
+    ]
     entries = entries if dry_run else sharpen(store, entries)  # a preview sends nothing to a provider
     return drafts.propose(entries, by="import", request=request, dry_run=dry_run)
 

@@ -37,9 +37,9 @@ _DELIBERATE = (
 _MARKER = re.compile(
     rf"\W{{0,4}}({'|'.join(map(re.escape, _MARKERS))})(?: ?\([^)]*\))?\s*(?:[:：!]+|--? )\s*", re.I
 )
-_CLAUSE = r"(?:^|[.:;,!(—] ?|- |\b(?:so|please|and|but) )"
+_CLAUSE = r"(?:^|[.:;,!(—] ?|- |\b(?:so|please|and) )"
 _ORDER = re.compile(
-    rf"\bmust(?:n't)?\b(?! have \w+e[dn]\b)|{_CLAUSE}(?:never|always|do not|don't|avoid|be careful)\b"
+    rf"\bmust(?:n't)?\b|{_CLAUSE}(?:(?:never|always)(?! \w+[^su]s\b)|do not|don't|avoid|be careful)\b"
     r"|\b(?:should|shall|may|can) (?:never|only ever)\b|\bshould(?:n't| not| always| only)\b"
     r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|\b(?:keep|kept|stay) (?:\S+ ){0,6}in sync\b"
     r"|\b(?:it's|it is) (?:\w+ )?(?:important|critical|essential|crucial)\b",
@@ -47,6 +47,12 @@ _ORDER = re.compile(
 )
 _FIRM = re.compile(
     rf"{_CLAUSE}(?:never|always|do not|don't)\b|\b(?:must|should) (?:not|never|always)\b", re.I
+)
+# "Must" and "should" also say what is likely, and "don't need" gives no order at all.
+_NO_ORDER = _any(
+    r"must (?:have (?:\w+e[dn]|got)|be \w+ing|be in the)|(?:do not|don't) (?:\w+ly )?(?:need|have|know"
+    r"|care|even)|should(?:n't| not| never) (?:\w+ ){0,2}(?:happen|occur|reach\w*|possible|matter|get here"
+    r"|be able)"
 )
 _SHOUTED = re.compile(r"\b(?:MUST|NEVER|ALWAYS|DO NOT|DON'T)\b")
 _CHOICE = _any(
@@ -66,8 +72,8 @@ _STAKES = _any(
     r"dead-?lock\w*|races?|racy|leak\w*|corrupt\w*|crash\w*|hangs?|segfault\w*|silently|forever|outages?"
     r"|data loss|los[et]s?|break(?:s|ing)?|broken?|bug(?:s|gy)?|regressions?|unsafe|insecure|vulnerab\w+"
     r"|attack\w*|inject\w+|smuggl\w+|overflow\w*|infinite|twice|double[- ]\w+|duplicates?|stale|flaky"
-    r"|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ed|ure)?|exhaust\w+|starv\w+|security|denial of service"
-    r"|thread-?safe\w*"
+    r"|wrong(?:ly)?|incorrect(?:ly)?|(?<!to )(?<!can't )fail(?:s|ed|ure)?|exhaust\w+|starv\w+|security"
+    r"|denial of service|thread-?safe\w*"
 )
 _SPECIFIC = re.compile(r"`|\w_\w|\w\(\)|[a-z][A-Z]|\w[./]\w\w|\d|\b[A-Z]{3}")
 _IMPERATIVE = re.compile(
@@ -134,9 +140,9 @@ def read(paragraph: str, label: str = "") -> Reading | None:
         parts.pop()
     if not parts:
         return None
-    text = " ".join(parts).replace("’", "'")
+    text = _meant(" ".join(parts))
     order = next(filter(is_order, parts), None)
-    choice = next(filter(_CHOICE.search, parts), None) or (next(filter(_CONTRAST.search, parts), None))
+    choice = next((part for cue in (_CHOICE, _CONTRAST) for part in parts if cue.search(_meant(part))), None)
     kind = "constraint" if order else "decision" if _DECIDED.search(text) else "lesson"
     return Reading(
         sentences=parts,
@@ -174,7 +180,11 @@ def is_prose(text: str) -> bool:
 
 
 def is_order(sentence: str) -> bool:
-    return bool(_ORDER.search(sentence.replace("’", "'")))
+    return bool(_ORDER.search(_meant(sentence)))
+
+
+def _meant(text: str) -> str:
+    return _NO_ORDER.sub("_", text.replace("’", "'"))
 
 
 def is_instruction(sentence: str) -> bool:
@@ -193,6 +203,13 @@ def names_harm(text: str) -> bool:
 def dangles(sentence: str) -> bool:
     """Whether it leans on something said before it."""
     return bool(_DANGLING.match(sentence))
+
+
+def refers_back(sentence: str) -> bool:
+    """Whether a reader needs the sentence before it, if only for its object."""
+    return dangles(sentence) or bool(
+        re.search(r"(?i)^(?:\S+ ){1,4}(?:them|(?:do|use) (?:this|that|it)\b[, ])", sentence)
+    )
 
 
 def continues(sentence: str) -> bool:
