@@ -6,14 +6,17 @@ import difflib
 import json
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from efm.core.errors import InvalidError
 from efm.core.files import write_atomic
 from efm.core.project import Project
-from efm.core.record import Json
 from efm.core.secrets import find_secret
 from efm.schema import config as schema
 from efm.schema.settings import read_config
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 
 class ConfigFile:

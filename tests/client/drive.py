@@ -249,7 +249,7 @@ def _event(line: str) -> dict:
     with contextlib.suppress(ValueError):
         if line.startswith("{"):
             return json.loads(line)
-    return {"type": "text", "text": line}
+    return {"text": line.rstrip()}
 
 
 def _inside(job: dict) -> Result:

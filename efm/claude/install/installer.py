@@ -7,13 +7,15 @@ import os
 from dataclasses import dataclass, field
 
 from efm.claude.install import claude_md, legacy, local_settings, slash_commands
-from efm.claude.install.receipt import Receipt
 from efm.core.errors import InvalidError
 from efm.core.git import git
 from efm.core.project import Project
+from efm.core.text import count
 from efm.schema import settings
+from efm.store import Store
 from efm.store.setup import plan_store
 from efm.store.setup_changes import Change, Changes
+from efm.store.tidying import keep_old_deprecations
 
 
 @dataclass
@@ -55,38 +57,36 @@ def init(
 ) -> Outcome:
     """`upgrade` replaces EFM 3.2's setup; `force` does so too, and replaces files that people have edited."""
     changes = Changes(project, follow_links=force)
-    receipt = Receipt.load(project) or Receipt.begin(project)
+    receipt = local_settings.find_receipt(project)
     is_new = not os.path.lexists(project.store)
     config = plan_store(changes, preset=preset, archetype=archetype, team=team, force=force)
     if is_new:
         receipt.new_store = {change.path: checksum(changes.read(change.path)) for change in changes.summary()}
-    traces = legacy.traces(changes)
-    if traces and not (upgrade or force):
-        raise InvalidError(
-            f"EFM 3.2 is set up here ({', '.join(traces)}). Nothing was changed. "
-            "`efm init --upgrade` replaces it and keeps all its data."
-        )
-    if traces or ((upgrade or force) and legacy.wrote_store(project)):
+    if legacy.needs_upgrade(changes, asked=upgrade or force):
         legacy.remove(changes)
         changes.warnings += legacy.advice(project, config)
     claude_md.install(changes)
     slash_commands.install(changes, force=force)
     local_settings.install(changes, receipt, review=config.automation.human_review_required)
     outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings)
-    if not dry_run:
-        receipt.save(project)  # first, so that an init which fails half-way can still be undone
-        changes.apply()
-        if outcome.changes:
-            outcome.notes.append(
-                "Start Claude Code anew to load the hooks, and commit what `git status` shows."
-            )
+    if dry_run:
+        return outcome
+    receipt.save(project)  # first, so that an init which fails half-way can still be undone
+    changes.apply()
+    # Asked of every upgrade: shards are private, so a clone can have some that the first to upgrade lacked.
+    if (upgrade or force) and (retired := keep_old_deprecations(Store(project))):
+        outcome.notes.append(
+            f"The log now records {count(retired, 'deprecation')} that only the archive knew."
+        )
+    if outcome.changes:
+        outcome.notes.append("Restart Claude Code to load the hooks, and commit what `git status` shows.")
     return outcome
 
 
 def follow_review(project: Project, warnings: list[str]) -> bool:
     """Keep the permissions in step with `automation.human_review_required`. True if they changed."""
     changes = Changes(project)
-    receipt = Receipt.load(project) or local_settings.assumed_receipt()
+    receipt = local_settings.find_receipt(project)
     review = settings.load(project).config.automation.human_review_required
     try:
         local_settings.follow_review(changes, receipt, review=review)

@@ -6,16 +6,20 @@ import json
 import os
 import re
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from efm.claude.install import claude_md, slash_commands, wiring
 from efm.claude.install.sections import Section
 from efm.claude.install.settings_file import SettingsFile
+from efm.core.errors import InvalidError
 from efm.core.project import RULES, STORE, Project
-from efm.core.record import Json
 from efm.schema.config import Config
 from efm.schema.settings import read_config
 from efm.store import Store
 from efm.store.setup_changes import Changes, newline
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 SECTION = Section("CLAUDE.md", "<!-- EF-MEMORY-START -->", "<!-- EF-MEMORY-END -->")
 _BLANKET_PERMISSIONS = ("Bash(python3:*)", "Bash(bash:*)")
@@ -70,14 +74,18 @@ def traces(changes: Changes) -> list[str]:
     return found
 
 
-def wrote_store(project: Project) -> bool:
-    """Whether there is a store that no later release has stamped."""
-    stamp = str(read_config(project).get("efm_version") or "3")
-    return os.path.exists(os.path.join(project.store, "events.jsonl")) and stamp.partition(".")[0] in (
-        "1",
-        "2",
-        "3",
-    )
+def needs_upgrade(changes: Changes, *, asked: bool) -> bool:
+    """Whether to remove 3.2's setup. Unless that was `asked` for, one that still acts is a refusal."""
+    if found := traces(changes):
+        if asked:
+            return True
+        raise InvalidError(
+            f"EFM 3.2 is set up here ({', '.join(found)}). Nothing was changed. "
+            "`efm init --upgrade` replaces it and keeps all its data."
+        )
+    stamp = str(read_config(changes.project).get("efm_version") or "3")  # early releases left none
+    has_log = os.path.exists(os.path.join(changes.project.store, "events.jsonl"))
+    return asked and has_log and stamp.partition(".")[0] in ("1", "2", "3")
 
 
 def blanket_warning(allowed: Collection[object]) -> str | None:

@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 import sys
+from typing import TYPE_CHECKING
 
 from efm.claude import review_gate
 from efm.claude.install import wiring
@@ -15,15 +16,17 @@ from efm.claude.install.settings_file import SettingsFile
 from efm.claude.install.wiring import LOCAL_SETTINGS
 from efm.core.git import git
 from efm.core.project import Project, asset
-from efm.core.record import Json
 from efm.store.setup_changes import Changes
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 IGNORE = Section(".claude/.gitignore", "# efm:start", "# efm:end")
 # For a settings file that git tracks, where a path on this machine has no place.
 PORTABLE_COMMAND = "efm hook 2>/dev/null || true"
 _GONE = (
-    "EFM's hooks cannot start, so this project's memory is off: its package or its Python was removed or "
-    f"moved. Install efm-memory again and run `efm init`, or delete the hooks from {LOCAL_SETTINGS}."
+    "EFM cannot start, so the project memory is off: its package or its Python was removed or moved. "
+    f"Install efm-memory again and run `efm init`, or delete its hooks from {LOCAL_SETTINGS}."
 )
 
 
@@ -45,9 +48,13 @@ def permissions(*, review: bool) -> list[str]:
     return [f"Bash({command}:*)" for command in commands]
 
 
-def assumed_receipt() -> Receipt:
-    """For a clone that has none: every rule that EFM could have added is taken to be EFM's."""
-    return Receipt(granted=permissions(review=False))
+def find_receipt(project: Project) -> Receipt:
+    """In a wired clone that has lost its receipt, every rule that EFM could have added is EFM's."""
+    if receipt := Receipt.load(project):
+        return receipt
+    if _wired(wiring.read_settings(project.absolute(LOCAL_SETTINGS))):
+        return Receipt(granted=permissions(review=False))
+    return Receipt.begin(project)
 
 
 def is_tracked(project: Project, path: str) -> bool:
@@ -60,10 +67,8 @@ def is_ignored(project: Project, path: str) -> bool:
 
 def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
     settings = SettingsFile(changes, LOCAL_SETTINGS)
-    if not _wired(settings):
+    if not _wired(settings.data) and not any(rule in settings.allowed for rule in receipt.granted):
         receipt.settings, receipt.granted = changes.read(LOCAL_SETTINGS), []
-    elif Receipt.load(changes.project) is None:
-        receipt.granted = assumed_receipt().granted
     _wire(settings, portable=_keep_untracked(changes))
     _grant(settings, receipt, review=review)
     settings.save()
@@ -72,7 +77,7 @@ def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
 def follow_review(changes: Changes, receipt: Receipt, *, review: bool) -> None:
     """Add or withdraw the permissions to save, in a clone that is wired."""
     settings = SettingsFile(changes, LOCAL_SETTINGS)
-    if _wired(settings):
+    if _wired(settings.data):
         _grant(settings, receipt, review=review)
         settings.save()
 
@@ -81,14 +86,14 @@ def uninstall(changes: Changes, receipt: Receipt) -> None:
     settings = SettingsFile(changes, LOCAL_SETTINGS)
     settings.remove_hooks(wiring.is_ours)
     settings.revoke(receipt.granted)
-    if changes.read(LOCAL_SETTINGS) is not None and settings.means(receipt.settings):
+    if not settings.means(changes.read(LOCAL_SETTINGS)) and settings.means(receipt.settings):
         changes.write(LOCAL_SETTINGS, receipt.settings)
     else:
         settings.save()
 
 
-def _wired(settings: SettingsFile) -> bool:
-    return any(wiring.is_ours(hook) for _, _, hook in wiring.hooks_in(settings.data))
+def _wired(settings: Json) -> bool:
+    return any(wiring.is_ours(hook) for _, _, hook in wiring.hooks_in(settings))
 
 
 def _wire(settings: SettingsFile, *, portable: bool) -> None:

@@ -12,14 +12,17 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from efm.claude.install import local_settings, wiring
 from efm.core.files import write_atomic
 from efm.core.project import Project
-from efm.core.record import Json
 from efm.core.text import one_line
 from efm.store import Store
 from efm.store.failures import failures
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 _ENTRY = {
     "id": "lesson-probe-00000000",

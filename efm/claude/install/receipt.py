@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -10,7 +11,7 @@ from efm.claude.install.wiring import RECEIPT
 from efm.core.files import private_folder, write_atomic
 from efm.core.project import Project
 
-# Uninstall removes these once they are empty, unless they were there before.
+# Uninstall removes these once they are empty, unless they were so before.
 SHARED_FOLDERS = (".claude/commands", ".claude/rules", ".claude")
 SHARED_FILES = ("CLAUDE.md", ".claude/.gitignore")
 
@@ -20,7 +21,8 @@ class Receipt(BaseModel):
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    existed: list[str] = []
+    were_empty: list[str] = []
+    """The shared files and folders that were there, but empty."""
     settings: bytes | None = None
     """settings.local.json as it was."""
     granted: list[str] = []
@@ -39,7 +41,7 @@ class Receipt(BaseModel):
     @classmethod
     def begin(cls, project: Project) -> Receipt:
         paths = (*SHARED_FOLDERS, *SHARED_FILES)
-        return cls(existed=[path for path in paths if os.path.lexists(project.absolute(path))])
+        return cls(were_empty=[path for path in paths if _is_empty(Path(project.absolute(path)))])
 
     def save(self, project: Project) -> None:
         if self != self.load(project):
@@ -47,3 +49,7 @@ class Receipt(BaseModel):
             private_folder(os.path.dirname(path))
             write_atomic(path, self.model_dump_json(indent=2))
             os.chmod(path, 0o600)  # settings can hold keys
+
+
+def _is_empty(path: Path) -> bool:
+    return not any(path.iterdir()) if path.is_dir() else path.is_file() and not path.stat().st_size

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from efm.claude.install.wiring import hooks_in
 from efm.core.errors import InvalidError
-from efm.core.record import Json
 from efm.store.setup_changes import Changes, newline
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 
 class SettingsFile:

@@ -19,7 +19,7 @@ from efm.store.setup_changes import Change, Changes
 
 def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
     changes = Changes(project, follow_links=True)
-    receipt = Receipt.load(project) or local_settings.assumed_receipt()
+    receipt = local_settings.find_receipt(project)
     local_settings.uninstall(changes, receipt)
     slash_commands.uninstall(changes)
     for section in (claude_md.SECTION, local_settings.IGNORE):
@@ -37,7 +37,7 @@ def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
         if unused:
             shutil.rmtree(project.store, ignore_errors=True)
         for folder in (RULES, *SHARED_FOLDERS):
-            if folder not in receipt.existed:
+            if folder not in receipt.were_empty:
                 with suppress(OSError):
                     os.rmdir(project.absolute(folder))
     return outcome
@@ -48,7 +48,7 @@ def _cut(changes: Changes, section: Section, receipt: Receipt) -> None:
     if not section.found(text):
         return
     rest = section.cut(text)
-    if rest or section.path in receipt.existed or os.path.islink(changes.project.absolute(section.path)):
+    if rest or section.path in receipt.were_empty or os.path.islink(changes.project.absolute(section.path)):
         changes.write_text(section.path, rest)
     else:
         changes.write(section.path, None)
