@@ -14,7 +14,7 @@ from efm.upkeep.clauses import Clause
 _WORD = re.compile(r"[^\W_]+")
 _MEASURE = re.compile(r"\b(\d[\w.%]*)(?=[ -]?([a-z]*))")
 _EMPTY = lexicon.FILLERS | lexicon.OBLIGATIONS | lexicon.COPULAS | lexicon.USES | lexicon.ROLES.keys()
-_EMPTY |= lexicon.EXCLUSIVES | {"not", "never", "no", "of", "s", "t"}
+_EMPTY |= lexicon.EXCLUSIVES | {"not", "never", "no", "s", "t"}
 
 
 class Claim:
@@ -27,6 +27,9 @@ class Claim:
         self.details = [*record.content, *filter(None, [record.implication])]
         self.paths = record.paths
         self.guard = record.guard
+        # The meanings in rule and title, found without reading the sentences.
+        self.rule_words = topic(self.statement)
+        self.words = list(dict.fromkeys([*topic(self.title), *self.rule_words]))
 
     @cached_property
     def rule(self) -> list[Clause]:
@@ -51,13 +54,13 @@ class Claim:
         return self.stated | self.titled
 
     def topic(self) -> list[str]:
-        """The distinct meanings and measures of title and rule, found without reading the sentences."""
+        """What neighbours are found by: the words, and each measure in its base unit."""
         text = f"{self.title} {self.statement[: clauses.LONGEST]}"
         found = (quantities.read(*pair) for pair in _MEASURE.findall(text.lower()))
         measures = {
             f"{amount.value} {amount.dimension}" for amount, _ in filter(None, found) if amount.dimension
         }
-        return [*topic(text), *measures]
+        return [*self.words, *measures]
 
 
 def topic(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from efm.core.terms import words
@@ -29,15 +30,19 @@ _PHRASES = {
     r"\b(?:has|have|needs?|ought) to\b": "must",
     r"\b(?:is|are) used\b": "use",
     r"\btim(?:e|es|ed)[ -]out\b": "timeout",
-    r"\bcheck(?:ed|s)?[ -]in(?=\W*$)|\bcheck(?:ed|s)?\b(?=[^.;]* into\b)": "commit",
+    r"\bcheck(?:ed|s)?(?:[ -]in(?=\W*$)|\b(?=[^.;]* into (?:git|the repo|version control)))": "commit",
     "必须|必須|应该|务必": " must ",
     "禁止|不要|不得|不能|切勿": " never ",
     r"\bby default\b": "default",
     r"\bnon-(?=\w)": "non",
 }
-_PHRASE = re.compile("|".join(f"({pattern})" for pattern in _PHRASES), re.IGNORECASE)
+# Ruling out the insides of words first spares trying every phrase at every letter.
+_PHRASE = re.compile(
+    r"(?:(?<![a-z])|(?=n?['’<>]|[ ,]))(?:" + "|".join(f"({pattern})" for pattern in _PHRASES) + ")",
+    re.IGNORECASE,
+)
 _REPLACEMENTS = list(_PHRASES.values())
-_PREFERENCE = re.compile(r"(\b(?:prefer|favou?r|choose)\w* [^.;]*?) (?:over|to) ", re.IGNORECASE)
+_PREFERENCE = re.compile(r"(\b(?:prefer|favou?r|choose)\w* (?!to )[^.;]*?) (?:over|to) ", re.IGNORECASE)
 _EXCLUSION = re.compile(r"\b((?:keep|kept|stay|leave|left)s?\b[^.;]*?) (?:out of|away from) ", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:because|since|so that|otherwise|or else)\b[^.;]*|, so\b[^.;]*", re.IGNORECASE)
 _BREAK = re.compile(
@@ -46,9 +51,11 @@ _BREAK = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(
-    r"\d\d?:\d\d|(?<![\w-])-\d[\w.]*\b|(?:(?<!\S)--?|[.$€£@])?\w+(?:(?:[./]|,(?=\d{3}))\w+)*[+#%]*|[<>=!]=|[<>,]"
+    r"[a-z]+-(?:to|by|of|per|and)-[a-z]+|\d\d?:\d\d"
+    r"|(?<![\w-])-\d[\w.]*\b|(?:(?<!\S)--?|[.$€£@])?\w+(?:(?:[./]|,(?=\d{3}))\w+)*[+#%]*|[<>=!]=|[<>,]"
 )
 _SIDE_CLAUSES = ("condition", "exception", "before", "after")
+_GRAMMAR = lexicon.FUNCTION_WORDS | quantities.WORDS | {"off"}
 _BOUNDS: dict[str, Bound] = {"_most": "most", "_least": "least"}
 
 
@@ -61,6 +68,9 @@ class Term(NamedTuple):
     written: str
 
 
+_term = lru_cache(maxsize=1 << 16)(Term)  # a large store repeats its words, and can share them
+
+
 @dataclass(slots=True)
 class Clause:
     terms: list[Term] = field(default_factory=list)
@@ -70,12 +80,17 @@ class Clause:
     optional: bool = False
     exclusive: bool = False
     additive: bool = False
+    ordered: bool = False
 
     def meanings(self, *roles: str) -> set[str]:
-        return {term.meaning for term in self.terms if not roles or term.role in roles}
+        if not roles:
+            return {term.meaning for term in self.terms}
+        return {term.meaning for term in self.terms if term.role in roles}
 
     def order(self) -> tuple[set[str], set[str]] | None:
         """What must come first, and what later."""
+        if not self.ordered:
+            return None
         before, after = self.meanings("before"), self.meanings("after")
         if bool(before) == bool(after):
             return None
@@ -112,6 +127,8 @@ class _Reader:
         for position, (word, following) in enumerate(zip(lowered, [*lowered[1:], ""], strict=False)):
             if skip:
                 skip = False
+            elif word.isalpha() and word not in _GRAMMAR:
+                self._content_word(position, word)
             elif found := quantities.read(word, following):
                 amount, skip = found
                 self._amount(amount)
@@ -145,11 +162,7 @@ class _Reader:
 
     def _function_word(self, word: str) -> bool:
         clause = self.clause
-        if (
-            word in ("not", "no")
-            and self.role == "condition"
-            and self.previous not in ("must", "do", "should")
-        ):
+        if word in ("not", "no") and self.role == "condition" and self.previous not in ("must", "do"):
             self._add("not", word, named=False)  # it narrows the case, and forbids nothing
         elif word in lexicon.NEGATIONS or word in lexicon.BANS:
             clause.negative = not clause.negative or word in ("nor", "neither")
@@ -178,7 +191,7 @@ class _Reader:
         elif word in lexicon.ADDITIVES:
             clause.additive = True
         else:
-            return word in lexicon.FILLERS or word == "of"
+            return word in lexicon.FILLERS
         return True
 
     def _end_subject(self, role: str) -> None:
@@ -206,7 +219,8 @@ class _Reader:
         self._add(lexicon.meaning(word), token, named=named)
 
     def _add(self, meaning: str, written: str, *, named: bool) -> None:
-        self.clause.terms.append(Term(meaning, self.role, named, written))
+        self.clause.terms.append(_term(meaning, self.role, named, written))
+        self.clause.ordered |= self.role in ("before", "after")
         if self.role == "verb" and not written.endswith("ly"):
             self.role = "object"
 

@@ -74,15 +74,13 @@ def _demands(claim: Claim, other: Claim) -> list[Claim]:
 
 
 def _signs(one: Claim, mine: list[Clause], other: Claim, theirs: list[Clause]) -> Iterator[Conflict]:
+    sides = [_side(other, clause, one) for clause in theirs[:_MOST_CLAUSES]]
     for first in mine[:_MOST_CLAUSES]:
-        a = _side(one, first, other)
-        for second in theirs[:_MOST_CLAUSES]:
-            b = _side(other, second, one)
+        a, meanings = _side(one, first, other), first.meanings()
+        for b in (side for side in sides if not meanings.isdisjoint(side.clause.meanings())):
             for test in (_polarity, _amounts, _order, _opposites, _alternatives):
                 if found := test(a, b):
-                    elsewhere = (first is not mine[0] or second is not theirs[0]) and _scoped_apart(
-                        one, other
-                    )
+                    elsewhere = (first is not mine[0] or b is not sides[0]) and _scoped_apart(one, other)
                     yield found._replace(sure=found.sure and not elsewhere)
 
 
@@ -105,8 +103,6 @@ def _same_matter(a: Side, b: Side) -> bool:
     """Whether what is left over on each side is too slight to be a difference in scope."""
     shared = _shared(a, b)
     near, far = sorted((a.distance(), b.distance()))
-    if not a.clause.meanings() & b.clause.meanings():
-        return False
     if far == 0:
         return True
     if any(x.role == y.role and a.telling(x) and b.telling(y) for x in a.own for y in b.own):
@@ -176,7 +172,7 @@ def _slight(ban: Side, term: Term) -> bool:
 
 
 def _amounts(a: Side, b: Side) -> Conflict | None:
-    if a.clause.negative or b.clause.negative:
+    if a.clause.negative or b.clause.negative or not (a.clause.amounts and b.clause.amounts):
         return None
     values = [{amount.value for clause in side.claim.rule for amount in clause.amounts} for side in (a, b)]
     clashes = [
@@ -209,14 +205,10 @@ def _order(a: Side, b: Side) -> Conflict | None:
 
 def _opposed_terms(a: Side, b: Side) -> tuple[Term, Term] | None:
     mine, theirs = a.clause.meanings(), b.clause.meanings()
-    pairs = (
-        (x, y)
-        for x in a.clause.terms
-        if x.meaning not in theirs
-        for y in b.clause.terms
-        if y.meaning not in mine and lexicon.opposed(x.meaning, y.meaning)
-    )
-    return next(pairs, None)
+    for x in a.clause.terms:
+        if x.meaning not in theirs and (contrary := (lexicon.opposites(x.meaning) & theirs) - mine):
+            return x, next(y for y in b.clause.terms if y.meaning in contrary)
+    return None
 
 
 def _opposites(a: Side, b: Side) -> Conflict | None:
@@ -245,9 +237,9 @@ def _alternatives(a: Side, b: Side) -> Conflict | None:
         return None
     if bool(a.clause.amounts) != bool(b.clause.amounts):
         return None  # one says how much, the other how
-    best = None
-    for mine in _choices(a, b):
-        for theirs in _choices(b, a):
+    best, others = None, _choices(b, a)
+    for mine in _choices(a, b) if others else ():
+        for theirs in others:
             roles = {mine[0].role, theirs[0].role}
             if len(roles) > 1 and ("unit" in roles or not roles & {"means", "state"}):
                 continue
@@ -263,9 +255,11 @@ def _alternatives(a: Side, b: Side) -> Conflict | None:
 def _choices(side: Side, other: Side) -> list[list[Term]]:
     """The side's own words, for each role that can hold a choice."""
     stated = other.claim.stated
-    own = [term for term in side.clause.terms if term.meaning not in stated]
-    by_role = ([term for term in own if term.role == role] for role in _CHOICES)
-    return [terms for terms in by_role if 0 < len(terms) <= _LONGEST_CHOICE]
+    by_role: dict[str, list[Term]] = {}
+    for term in side.clause.terms:
+        if term.role in _CHOICES and term.meaning not in stated:
+            by_role.setdefault(term.role, []).append(term)
+    return [terms for terms in by_role.values() if len(terms) <= _LONGEST_CHOICE]
 
 
 def _exclusive(a: Side, mine: list[Term], b: Side, theirs: list[Term]) -> bool:

@@ -100,7 +100,7 @@ def _in_names(mine: list[Clause], theirs: list[Clause]) -> Iterator[str]:
     common = {term.meaning for term in a} & {term.meaning for term in b}
     chosen = {next((term for term in side if term.role == "means"), None) for side in (a, b)}
     for x, y in product(*([term for term in side if term.meaning not in common] for side in (a, b))):
-        if {x, y} == chosen or (x.named and y.named) or lexicon.opposed(x.meaning, y.meaning):
+        if {x, y} == chosen or (x.named and y.named) or y.meaning in lexicon.opposites(x.meaning):
             yield f"a word ({x.written} or {y.written})"
 
 

@@ -15,7 +15,6 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-@lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """One spelling for a word's inflections. It need not be a word itself."""
     word = _BASE.get(word, word)
@@ -59,7 +58,7 @@ FILLERS = _set(
     "a an the this these those it its they them their we our us you your i all any every each always some "
     "do does did done has have had having get gets go goes make makes made sure ensure remember please just "
     "and or there here than then such very really already still ever out up set sets take takes "
-    "exactly first long instead that which who what how"
+    "of exactly first long instead that which who what how"
 )
 # The part that the words after a preposition play.
 ROLES = {
@@ -79,6 +78,9 @@ ROLES = {
     }.items()
     for word in words.split()
 }
+FUNCTION_WORDS = NEGATIONS.union(
+    BANS, OBLIGATIONS, PERMISSIONS, COPULAS, USES, EXCLUSIVES, ADDITIVES, FILLERS, ROLES
+)
 
 _SYNONYMS = (
     "store keep save persist retain live belong put hold",
@@ -110,6 +112,7 @@ _SYNONYMS = (
 _MEANING = {stem(word): stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
 
 
+@lru_cache(maxsize=1 << 16)
 def meaning(word: str) -> str:
     """The stem that stands for the word and for its usual synonyms."""
     return _MEANING.get(root := stem(word), root)
@@ -143,8 +146,13 @@ CUMULATIVE = frozenset(
 )
 
 
-def opposed(one: str, other: str) -> bool:
-    """Whether two meanings exclude each other."""
-    short, long = sorted((one, other), key=len)
-    prefixed = len(short) > 3 and long.endswith(short) and long[: -len(short)] in _NEGATIVE_PREFIXES
-    return prefixed or frozenset((one, other)) in _PAIRS
+@lru_cache(maxsize=1 << 14)
+def opposites(word: str) -> frozenset[str]:
+    """The meanings that this one excludes. Most of those made with a prefix are no words at all."""
+    found = {other for pair in _PAIRS if word in pair for other in pair - {word}}
+    for prefix in _NEGATIVE_PREFIXES:
+        if len(word) > 3:
+            found.add(prefix + word)
+        if word.startswith(prefix) and len(word) - len(prefix) > 3:
+            found.add(word[len(prefix) :])
+    return frozenset(found)

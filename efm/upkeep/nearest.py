@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 NEIGHBOURS = 4
-_POSTINGS = 600  # the entries that one entry's words are followed to
-_SHORTLIST = 10
+_LEAST_SHARE = 40
+_POSTINGS = 500  # the entries that one entry's words are followed to
+_SMALL = 2000  # up to this many entries, each gets twice the neighbours
 _LEAF = 2048  # rows that are compared all against all
 _TREES = 4
 
@@ -22,6 +23,7 @@ class Words:
     """TF-IDF cosine between entries, each given as its distinct terms."""
 
     def __init__(self, topics: Sequence[Sequence[str]]) -> None:
+        self._kept = NEIGHBOURS * (2 if len(topics) <= _SMALL else 1)
         self._counts = counts = Counter(term for terms in topics for term in terms)
         # The ten imagined entries keep a shared word from weighing nothing in a store of two.
         self._weights = {term: math.log((len(topics) + 10) / n) ** 2 for term, n in counts.items()}
@@ -52,7 +54,7 @@ class Words:
             scored = sorted(
                 ((self.cosine(row, other), other) for other in others if other != row), reverse=True
             )
-            for score, other in scored[:NEIGHBOURS]:
+            for score, other in scored[: self._kept]:
                 found[min(row, other), max(row, other)] = score
         return found
 
@@ -68,16 +70,18 @@ class Words:
         if not terms:
             return []
         for left, term in zip(range(len(terms), 0, -1), terms, strict=True):
-            share = max(room // min(left, 3), 2)
+            if room <= 0:
+                break
+            share = max(room // min(left, 3), _LEAST_SHARE)
             start = max(0, min(passed[term] - share // 2, len(postings[term]) - share))
             parts.append(postings[term][start : start + share])
             room -= len(parts[-1])
         rows, places = np.unique(np.concatenate(parts), return_inverse=True)
-        if len(rows) > _SHORTLIST:
-            weights = np.repeat([self._weights[term] for term in terms], [len(part) for part in parts])
-            rows = rows[
-                np.argpartition(np.bincount(places, weights) / norms[rows], -_SHORTLIST)[-_SHORTLIST:]
-            ]
+        if len(rows) > (most := self._kept + 6):
+            weights = np.repeat(
+                [self._weights[term] for term in terms[: len(parts)]], [len(part) for part in parts]
+            )
+            rows = rows[np.argpartition(np.bincount(places, weights) / norms[rows], -most)[-most:]]
         return list(rows.tolist())
 
 

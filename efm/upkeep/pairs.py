@@ -9,6 +9,7 @@ from efm.upkeep.conflicts import conflict
 from efm.upkeep.differences import difference
 
 Kind = Literal["duplicate", "contradiction", "doubt", "distinct"]
+_LEAST_ECHO = 1 / 3
 APART = "they apply to different paths"
 
 
@@ -22,6 +23,9 @@ class Verdict(NamedTuple):
 
 def judge(one: Claim, other: Claim, *, threshold: float, same_meaning: bool = False) -> Verdict:
     """`threshold` is the likeness of a duplicate; `same_meaning` says that their vectors reach theirs."""
+    mine, theirs = set(one.words), set(other.words)
+    if not (_echoed(one, theirs) or _echoed(other, mine)):
+        return Verdict("distinct", "", _dice(mine, theirs))
     likeness = similarity(one, other)
     if apart(one, other):
         return Verdict("distinct", APART, likeness)
@@ -42,6 +46,11 @@ def similarity(one: Claim, other: Claim) -> float:
     if one.titled & one.stated and other.titled & other.stated:
         return max(whole, _dice(one.stated, other.stated))
     return whole
+
+
+def _echoed(claim: Claim, words: set[str]) -> bool:
+    """Whether enough of the rule is among these words for its sentences to be worth reading."""
+    return len(words.intersection(claim.rule_words)) >= _LEAST_ECHO * len(claim.rule_words)
 
 
 def _dice(one: set[str], other: set[str]) -> float:

@@ -57,6 +57,7 @@ _IMPLIED = {
     "yearly": ("time", 365 * _DAY),
     "annually": ("time", 365 * _DAY),
 }
+WORDS = frozenset({*_WORDS, *_IMPLIED})
 _NUMBER = re.compile(r"[$€£v]?(-?\d+(?:[,_]\d{3})*(?:\.\d+)*)([^\W\d]*|%)")
 
 

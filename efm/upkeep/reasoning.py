@@ -119,9 +119,9 @@ def _shortlist(records: Mapping[str, Record], compared: Sequence[Compared]) -> l
             nearest[name] = max(nearest[name], pair.closeness)
 
     def promise(pair: Compared) -> float:
-        # A loose paraphrase that is each entry's best match outranks one of many lookalikes.
-        standing = sum(pair.closeness / nearest[name] for name in pair.ids) / 2
-        return pair.closeness * standing + _DOUBT_BONUS * (pair.verdict.kind == "doubt")
+        # A loose paraphrase that is an entry's best match outranks one of many lookalikes.
+        standing = pair.closeness / min(nearest[name] for name in pair.ids)
+        return (pair.closeness + _DOUBT_BONUS * (pair.verdict.kind == "doubt")) * standing**2
 
     unsettled = [
         pair
