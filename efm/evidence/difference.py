@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache, partial
 
 from rapidfuzz.distance import Indel
 
@@ -31,8 +32,7 @@ Edit = tuple[int, int, int, int]
 
 class Differences:
     def __init__(self, root: str) -> None:
-        self._root = root
-        self._blobs: dict[str, str | None] = {}
+        self._from_git = lru_cache(16)(partial(_from_git, root))
 
     def describe(self, pin: Pin, match: Match) -> str:
         """Lines such as `- L4  old` and `+ L4  new`, without anything that looks like a secret."""
@@ -45,13 +45,13 @@ class Differences:
         return "\n".join(rows)
 
     def _as_pinned(self, pin: Pin, path: str) -> Document | None:
-        if pin.blob not in self._blobs:
-            self._blobs[pin.blob] = git(self._root, "cat-file", "blob", pin.blob) if pin.blob else None
-        text = self._blobs[pin.blob]
-        if text is None or len(text) > LARGEST_TEXT:
-            return None
-        old = Document(path, decode(text.encode()))
-        return old if is_unchanged(old, old.tokens.between(*pin.lines), pin) else None
+        old = self._from_git(pin.blob, path) if pin.blob else None
+        return old if old and is_unchanged(old, old.tokens.between(*pin.lines), pin) else None
+
+
+def _from_git(root: str, blob: str, path: str) -> Document | None:
+    text = git(root, "cat-file", "blob", blob)
+    return None if text is None or len(text) > LARGEST_TEXT else Document(path, decode(text.encode()))
 
 
 def _holds_credentials(document: Document) -> bool:
@@ -146,5 +146,6 @@ def _unplaced(pin: Pin, match: Match) -> list[str]:
 
 
 def _shown(sign: str, document: Document, lines: Sequence[int]) -> list[str]:
-    texts = {line: printable(redact(document.rows[line - 1])).expandtabs(4).rstrip() for line in lines}
+    rows = {line: redact(document.rows[line - 1][: 50 * _WIDTH]) for line in lines}
+    texts = {line: printable(row).expandtabs(4).rstrip() for line, row in rows.items()}
     return [f"{sign} L{line}  {text[:_WIDTH]}{'…' * (len(text) > _WIDTH)}" for line, text in texts.items()]

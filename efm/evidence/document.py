@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LARGEST_TEXT = 4 * 2**20
 _LARGEST_IN_A_HURRY = 2**18
-_KEPT_CHARACTERS = 8 * 2**20  # tokens take some thirty times the memory of their text
+_KEPT_CHARACTERS = 32 * 2**20  # lines and tokens take some ten times the memory of their text
 
 
 class Document:
@@ -32,6 +32,7 @@ class Document:
         self._parts_by_name: dict[str, list[Part]] | None = None
         self._trace: str | None = None
         self._checksum: int | None = None
+        self._lines_by_mark: dict[int, list[int]] | None = None
 
     def checksum(self, lines: tuple[int, int] | None) -> int:
         """Of the whole text, or of some lines and the next one with text, which shows where a block ends."""
@@ -42,6 +43,15 @@ class Document:
         while last < len(self.rows) and not self.rows[last].strip():
             last += 1
         return crc32("\n".join(self.rows[first - 1 : last + 1]).encode())
+
+    def shifted(self, mark: int, length: int, checksum: int) -> list[tuple[int, int]]:
+        """The stretches of `length` lines that have this checksum, and whose first has this `line_mark`."""
+        if self._lines_by_mark is None:
+            self._lines_by_mark = {}
+            for line, row in enumerate(self.rows, 1):
+                self._lines_by_mark.setdefault(line_mark(row), []).append(line)
+        places = [(first, first + length - 1) for first in self._lines_by_mark.get(mark, [])]
+        return [lines for lines in places if self.has(lines) and self.checksum(lines) == checksum]
 
     def has(self, lines: tuple[int, int]) -> bool:
         return 1 <= lines[0] <= lines[1] <= len(self.rows)
@@ -130,8 +140,9 @@ class Documents:
     def open(self, path: str) -> Document | Unread:
         """The result's `path` is the standard spelling."""
         if path not in self._read:
-            if self._kept > _KEPT_CHARACTERS:
-                self._read, self._kept = {}, 0
+            while self._kept > _KEPT_CHARACTERS:
+                oldest = self._read.pop(next(iter(self._read)))
+                self._kept -= len(oldest.text) if isinstance(oldest, Document) else 0
             found = self._read[path] = read(
                 self.project, path, _LARGEST_IN_A_HURRY if self.hurried else LARGEST_TEXT
             )
@@ -147,6 +158,10 @@ class Documents:
                 source.kind, source.path, source.name = "lines" if source.lines else "path", whole.path, ""
                 return whole
         return found
+
+
+def line_mark(row: str) -> int:
+    return crc32(row.encode()) & 0xFFF
 
 
 def read(project: Project, path: str, limit: int = LARGEST_TEXT) -> Document | Unread:

@@ -70,6 +70,10 @@ def examine(documents: Documents, source: Source, stored: Json | None) -> Sighti
     lines = source.lines or (pin.lines if source.name else None)
     if (not lines or found.has(lines)) and found.checksum(source.lines) == pin.checksum:
         return Sighting("intact", place_of(found.path, lines))
+    if source.kind == "lines" and not pin.twins:  # the commonest case, settled without tokens
+        places = found.shifted(pin.top, pin.lines[1] - pin.lines[0] + 1, pin.checksum)
+        if len(places) == 1:
+            return Sighting("intact" if places[0] == lines else "moved", place_of(found.path, places[0]))
     return _compared(found, source, pin)
 
 

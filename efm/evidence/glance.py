@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from efm.core.files import signature
 from efm.core.sources import parse_source
-from efm.evidence.document import Documents
-from efm.evidence.examination import examine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +17,9 @@ def glance(project: Project, source: str, pin: Json | None) -> tuple[str, str | 
     Text that left for another file is `gone` here, until a full verification finds it. Commits, and files
     too large for a hook to compare, are `unverifiable`.
     """
+    from efm.evidence.document import Documents
+    from efm.evidence.examination import examine
+
     sighting = examine(Documents(project, hurried=True), parse_source(source), pin)
     return sighting.state, str(sighting.place) if sighting.place else None
 

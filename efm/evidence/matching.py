@@ -79,6 +79,7 @@ class Search:
         self.document = document
         self.pin = pin
         self.near = near
+        self._found_scopes: list[Part] | None = None
 
     def at_home(self) -> Match | None:
         """The best match in the cited file. Unless it is sure, a copy in another file outranks it."""
@@ -133,7 +134,7 @@ class Search:
         lost_a_twin = len(every) <= pin.twins and not abroad
         if lost_a_twin and not (in_scope and (pin.whole or self._is_flanked(start, 0.75))):
             return None
-        sure = (in_scope and bool(pin.whole)) or self._is_flanked(start, 0.5 if in_scope else 1)
+        sure = in_scope or self._is_flanked(start, 1)
         return Match(self.document, (start, start + pin.size), exact=True, sure=sure)
 
     def _grown(self, copy: Match) -> Match | None:
@@ -200,7 +201,10 @@ class Search:
 
     def _scopes(self) -> list[Part]:
         """The parts with the whole name of the one that held the pinned text."""
-        return [part for part in self._namesakes() if scope_of(part) == self.pin.scope]
+        if self._found_scopes is None:
+            nearest = sorted(self._namesakes(), key=lambda part: abs(part.first - self.near))[:_MOST_COPIES]
+            self._found_scopes = [part for part in nearest if scope_of(part) == self.pin.scope]
+        return self._found_scopes
 
     def _span(self, part: Part) -> Span:
         return self.document.tokens.between(part.head if self.pin.whole == "head" else part.first, part.last)

@@ -22,7 +22,8 @@ _CONTAINERS = (
     "class|struct|enum|union|trait|interface|protocol|extension|type|module|defmodule|mod|namespace|object|"
     "record|message|service|contract"
 )
-_TYPED = r"(?:[\w:.]++(?:<[^=()]*>)?(?:\[\])*[?*&]*\s+[*&]*)"
+_GENERICS = r"(?:<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>)"
+_TYPED = rf"(?:[\w:.]++{_GENERICS}?+(?:\[\])*+[?*&]*+\s++[*&]*+)"
 _STATEMENTS = frozenset(
     [
         *("if", "else", "elif", "for", "foreach", "while", "do", "switch", "case", "default", "match", "try"),
@@ -57,7 +58,7 @@ _DECLARATIONS = (
 )
 _TYPED_DECLARATIONS = (
     ("value", rf"{_TYPED}+(?P<name>{_NAME})(?:\[\w*\])?\s*=(?!=)"),
-    ("signature", rf"(?:<[^()]*>\s*|{_TYPED})*[*#~]?(?P<name>{_DOTTED})\s*(?:<[^()]*>)?\((?!\s*['\"`])"),
+    ("signature", rf"(?:{_GENERICS}\s*+|{_TYPED})*[*#~]?(?P<name>{_DOTTED})\s*{_GENERICS}?\((?!\s*['\"`])"),
 )
 _LONGEST_HEAD = 240
 

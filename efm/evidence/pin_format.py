@@ -38,6 +38,7 @@ class Pin:
         self.kind = self._field("of", "text")
         self.digest = self._field("sum", "")
         self.checksum = self._field("crc", -1)
+        self.top = self._field("top", -1)
         self.size = self._field("n", 0)
         self.trace = self._field("trace", "")
         self.middle = self._field("mid", "")

@@ -12,7 +12,7 @@ from efm.core.sources import FORMS, Source, parse_source
 from efm.core.text import count, one_line
 from efm.evidence import hashes
 from efm.evidence.commits import Commits
-from efm.evidence.document import LARGEST_TEXT, Document, Documents, Unread
+from efm.evidence.document import LARGEST_TEXT, Document, Documents, Unread, line_mark
 from efm.evidence.matching import copies, holder, scope_of
 from efm.evidence.outline import Part
 from efm.evidence.pin_format import CONTEXT, HEAD, TAIL, VERSION
@@ -117,6 +117,8 @@ def _text_pin(document: Document, lines: tuple[int, int], source: Source) -> Jso
         **_trace_fields(marks),
         "words": hashes.sample(hashes.words("\n".join(document.rows[lines[0] - 1 : lines[1]])), _WORDS),
     }
+    if marks and source.kind == "lines":
+        pin["top"] = line_mark(document.rows[lines[0] - 1])
     if marks and source.kind != "path":
         pin |= _surroundings(document, lines, pin["sum"], None if source.lines else document.named(source)[0])
     return pin

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from functools import cache
+from sys import intern
 
 from efm.evidence.dialects import PROSE, PYTHON, SCRIPT, YAML, Dialect
 
@@ -51,7 +52,7 @@ class Tokens:
         self.continued: set[int] = set()
         """Lines that begin inside a string or a comment or, in Python, inside a statement."""
         self.comments: set[int] = set()
-        """Lines that hold a comment and nothing else."""
+        """Lines that start with a comment, or inside one."""
 
     def between(self, first: int, last: int) -> tuple[int, int]:
         """The slice of tokens on these lines."""
@@ -132,10 +133,9 @@ class _Lexer:
         self.closed: _Group | None = None  # parentheses just closed, which may turn out to be redundant
         self.split = re.compile(_PIECES).findall
         self.without_directives = re.compile(_DIRECTIVE).sub
-        self.split_exactly = re.compile(r"\w+ ?|\\.|.").findall
+        self.split_exactly = re.compile(r"\w{1,100} ?|\\.|.").findall
 
     def read(self, text: str) -> Tokens:
-        rows = text.split("\n")
         for newline, comment, block, string, other in _scanner(self.dialect).findall(text):
             if other:
                 self._code(other)
@@ -144,11 +144,11 @@ class _Lexer:
             elif string:
                 self._string(string)
             elif comment:
-                self._comment(comment, alone=rows[self.line - 1].lstrip().startswith(comment[:2].rstrip()))
+                self._comment(comment)
             elif block:
                 self._block(block)
         self._newline(joined=False)
-        self._measure(rows)
+        self._measure(text.split("\n"))
         return self._without_dropped()
 
     def _emit(self, text: str) -> None:
@@ -168,13 +168,16 @@ class _Lexer:
         if text in _CLOSERS and self.groups:
             self._close(text)
             return
+        if self.groups and text in ("def", "class") and self.dialect is PYTHON:
+            self.groups, self.previous = [], ""  # a bracket was left open, which need not spoil what follows
+            self.out.continued.discard(self.line)
         before = self.previous
         self._emit(text)
         if text in _OPENERS:
             self.groups.append(_Group(self.last, before))
         elif text == "," and self.groups:
             self.groups[-1].commas += 1
-        elif text == ";" and self.dialect is SCRIPT:
+        elif text == ";" and self.dialect in (SCRIPT, PYTHON):
             if not self.groups or self.texts[self.groups[-1].index] != "(":
                 self.texts[self.last] = ""
         elif text[0].isdigit():
@@ -268,8 +271,8 @@ class _Lexer:
         self._rows(quoted.strip(quoted[0]), "", "")
         self._emit("`")
 
-    def _comment(self, comment: str, *, alone: bool) -> None:
-        first = self.line
+    def _comment(self, comment: str) -> None:
+        first, alone = self.line, not self.lines or self.lines[-1] < self.line
         self._rows(self.without_directives("", comment).removesuffix("*/"), "#", comment[0] + "* \t")
         if alone:
             self.out.comments.update(range(first, self.line + 1))
@@ -297,7 +300,7 @@ class _Lexer:
         out, texts, lines = self.out, list[str](), list[int]()
         for text, line in zip(self.texts, self.lines, strict=True):
             if text:
-                texts.append(text)
+                texts.append(intern(text))
                 lines.append(line)
             elif lines and line > lines[-1]:
                 out.ends[len(lines) - 1] = line
