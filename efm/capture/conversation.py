@@ -76,8 +76,13 @@ class Conversation:
         self._exchange.request = text[:1000]
         self._troubled = explanations.reports_trouble(sentences)
         found, rest = _flagged(message)
+        if any(sentence.asks for sentence in sentences):  # a warning that is asked about was pasted
+            found = [finding for finding in found if finding.type != "risk"]
         for block in rest:
-            found += filter(None, [explanations.decision(block, self._reply) or _correction(block)])
+            found += filter(
+                None,
+                [explanations.decision(block, self._reply) or _correction(block, reacts=bool(self._reply))],
+            )
         for finding in found:
             finding.quote_from(text)
         if self._proposal and not found and explanations.ratifies(sentences):
@@ -151,7 +156,7 @@ class Conversation:
         if turn.tool == "Bash":
             self._troubled = self._troubled or turn.failed
             if _SAVES.search(turn.target) and not turn.failed:
-                self._exchange.saved.append(" ".join(f"{turn.target} {turn.text}".lower().split())[:1900])
+                self._exchange.saved.append(" ".join(f"{turn.target} {turn.text}".lower().split())[:2000])
             if repair := self._retries.ran(turn.target, turn.text, failed=turn.failed):
                 self._repair = repair
                 if not repair.routine:
@@ -172,16 +177,20 @@ def _flagged(message: list[Block]) -> tuple[list[Finding], list[Block]]:
     return [finding for _, finding in flagged], rest
 
 
-def _correction(block: Block) -> Finding | None:
-    found = corrections.lasting(block)
+def _correction(block: Block, *, reacts: bool) -> Finding | None:
+    found = corrections.lasting(block, reacts=reacts and not Sentence(block.text).has(stance.SYMPTOM))
     if not found:
         return None
     rule, weight = found
     at = block.sentences.index(rule)
-    near = block.sentences[max(0, at - 1) : at + 3]
-    kept = [each for each in near if each is rule or corrections.supports(each)]
-    confidence = min(0.9, 0.5 + weight / 20)
-    return Finding("constraint", "correction", rule.text, texts(kept), confidence, rule.text)
+    before, after = block.sentences[max(0, at - 1) : at], block.sentences[at + 1 : at + 3]
+    said = rule.text
+    if stance.points(rule) or rule.plain.endswith((" it ", " them ", " there ")) or rule.has("that is the"):
+        if not before and len(stems(said)) < 4:
+            return None  # it only agrees with something else
+        said = " ".join(texts([*(each for each in before if len(each.words) > 4), rule]))
+    kept = [each for each in [*before, rule, *after] if each.text in said or corrections.supports(each)]
+    return Finding("constraint", "correction", said, texts(kept), min(0.9, 0.5 + weight / 20), said)
 
 
 def _passages(message: list[Block]) -> Iterator[list[Sentence]]:

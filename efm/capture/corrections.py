@@ -15,22 +15,24 @@ _LONGEST_PROMPT = 6000
 _OBJECTION = (
     "no|nope|nah|wrong|not|actually|stop|wait|careful|ugh|again|incorrect|that is wrong|that is not"
     "|this is wrong|this is not|that will not|that is the wrong|you can not|you should not|hold on|hang on"
-    "|you forgot|you missed|you broke"
+    "|absolutely not|definitely not|you forgot|you missed|you broke"
 )
 _RECURRENCE = (
     "you keep|you always|you never|told you|i said|keep telling|how many times|second time|third time"
-    "|fourth time|last time|once again|, again|every time you|every single time|as usual|been over this"
+    "|fourth time|last time|once again|, again|again with|it again|every time you|every single time|as usual"
+    "|been over this|this before|you before|you again"
 )
 _BACKGROUND = (
     "remember|keep in mind|bear in mind|note that|fyi|heads up|heads-up|for context|background|reminder"
     "|so you know|you should know|be aware|important|for reference|one thing"
 )
-_INTENDED = "on purpose|deliberately|intentionally|by design|for a reason|by hand|manually|generated"
+_INTENDED = stance.ON_PURPOSE + "|by hand|manually|generated"
+_INCIDENT = "we lost|outage|incident|burned|burnt|bit us|bitten|took down|postmortem|cost us"
 _HISTORY = (
     "we moved|we have moved|we switched|we have switched|we migrated|we have migrated|we no longer|we dropped"
     "|we stopped|we replaced|we retired|we removed"
 )
-_BAN = "do not|never|stop|avoid|no more|quit|you can not|we can not|you should not|you must not"
+_BAN = "do not|stop|avoid|no more|quit|you can not|we can not|you should not|you must not"
 _PREFERENCE = "use|prefer|only use|stick to|stick with|go through|put|keep|run|call|make sure|ensure|write"
 _NO_RULE = (
     "never mind|never again|never seen|never heard|never had|never got|never thought|never knew|always happy"
@@ -40,7 +42,11 @@ _NO_RULE = (
     "|no need|no idea|no problem|no worries|no rush|no thanks|no luck|no change|no errors|no one|no way"
     "|no longer|no i|no it|no that|no the"
 )
-_HABIT = ("use", "prefer", "keep", "put", "store", "write", "run", "deploy", "follow", "pin", "name", "only")
+# After `we`, any other verb in the present tense tells of a habit.
+_NO_HABIT = (
+    "are|were|will|would|can|could|should|may|might|must|have|had|need|want|got|get|do|went|took|lost|know"
+    "|think|see|hope|just|still|also|now|both|all|said|left|built|ran|meant|broke|hit|ship"
+)
 _STATE = (
     "is|are|go|goes|live|lives|belong|belongs|use|uses|get|gets|come|comes|stay|stays|run|runs|means|requires"
 )
@@ -62,14 +68,19 @@ def reads_as_lasting(prompt: str) -> bool:
     return any(lasting(block) for block in blocks(prompt))
 
 
-def lasting(block: Block) -> tuple[Sentence, int] | None:
-    """The paragraph's most rule-like sentence, with its weight, if any weighs enough."""
+def lasting(block: Block, *, reacts: bool = False) -> tuple[Sentence, int] | None:
+    """The paragraph's most rule-like sentence, with its weight, if any weighs enough.
+
+    `reacts` says that the message answers something that the agent did.
+    """
     sentences = block.sentences[:40]
     if block.kind == "heading" or any(map(stance.is_joking, sentences)):
         return None
-    weighed = [(each, _weight(each, sentences[max(0, at - 2) : at + 3])) for at, each in enumerate(sentences)]
-    best = max(weighed, key=lambda pair: pair[1], default=None)
-    return best if best and best[1] >= _ENOUGH else None
+    weighed = [
+        (each, _weight(each, sentences[max(0, at - 2) : at + 3], reacts)) for at, each in enumerate(sentences)
+    ]
+    enough = [(sentence, weight) for sentence, weight in weighed if weight >= _ENOUGH]
+    return max(enough, key=lambda pair: (_force(pair[0]), pair[1]), default=None)
 
 
 def supports(sentence: Sentence) -> bool:
@@ -79,9 +90,11 @@ def supports(sentence: Sentence) -> bool:
     )
 
 
-def _weight(sentence: Sentence, around: list[Sentence]) -> int:
+def _weight(sentence: Sentence, around: list[Sentence], reacts: bool) -> int:
     if len(sentence.words) < 3 or not stance.is_asserted(sentence) or stance.is_passing(sentence):
         return 0
+    if sentence.starts(stance.TASK) and ": " in sentence.own and not sentence.has(stance.FOR_GOOD):
+        return 0  # what follows the colon is the task's material
     force = _force(sentence)
     explicit = sentence.has(stance.FOR_GOOD)
     unsure = any(map(stance.is_supposed, around[: around.index(sentence)]))
@@ -91,15 +104,15 @@ def _weight(sentence: Sentence, around: list[Sentence]) -> int:
     objects = any(each.opens(_OBJECTION) for each in around[: around.index(sentence) + 1])
     explained = sentence.has(stance.REASON) or any(_explains(each) for each in stated if each is not sentence)
     ours = any(each.has("we|our|everyone|everybody|team") for each in stated)
-    general = _is_general(sentence)
-    intended = force > 1 and any(each.has(_INTENDED) for each in stated)
+    general = _is_general(sentence) or (force > 1 and any(map(_has_generic_subject, stated)))
+    intended = force > 1 and any(each.has(f"{_INTENDED}|{_INCIDENT}") for each in stated)
     reach = (
         3 * explicit
         + 2 * (any(each.has(stance.HERE) for each in stated) or (general and _is_about_here(sentence)))
-        + 2 * (force > 1 and any(each.has(_RECURRENCE) for each in around))
+        + 2 * ((force > 1 or general) and any(each.has(_RECURRENCE) for each in around))
         + 2 * intended
         + (not explicit and any(each.has(stance.FOR_GOOD) for each in stated))
-        + (objects or any(each.has(_BACKGROUND) for each in stated))
+        + (objects or (reacts and general) or any(each.has(_BACKGROUND) for each in stated))
         + explained
         + general
         + (sentence.has(stance.ALTERNATIVE) and (force == 1 or ours))
@@ -108,7 +121,10 @@ def _weight(sentence: Sentence, around: list[Sentence]) -> int:
         return force + reach
     tasked = any(each.starts(stance.TASK) for each in around) and not objects
     personal = any(each.opens("i will|i am|i have to|i need|i want to|i meant") for each in around)
-    return force + reach - tasked - personal - _is_particular(sentence)
+    habit = any(map(_is_habit, sentence.clauses))  # beside a task, it is only background to that task
+    if habit and not tasked and not sentence.has(stance.FAILURE):
+        reach += 1
+    return force + reach - (tasked and force < 4) - (tasked and habit) - personal - _is_particular(sentence)
 
 
 def _force(sentence: Sentence) -> int:
@@ -120,7 +136,9 @@ def _force(sentence: Sentence) -> int:
         return 4
     if said.opens(_HISTORY) and said.has("now|anymore|any more|no longer|instead|ago"):
         return 4
-    if any(map(_is_habit, clauses)) or said.has(_FORBIDDEN) or (norm and said.has("must|has to|have to")):
+    if any(map(_is_habit, clauses)):
+        return 3
+    if said.has(_FORBIDDEN) or (norm and said.has("must|has to|have to")):
         return 3 if _is_general(said) or said.starts("we") or sentence.has(stance.REASON) else 2
     if said.opens(_BAN) or norm or any(c.startswith("no ") and len(c.split()) > 3 for c in clauses):
         return 2
@@ -128,15 +146,24 @@ def _force(sentence: Sentence) -> int:
         return 1 if said.has("from now on|going forward|in future|from here on") else 0
     if said.opens(_PREFERENCE) or said.has("i prefer|i always want|i never want"):
         return 2
+    if said.starts("all|every|everything") and said.has(_STATE) and not said.has(stance.SYMPTOM):
+        return 3 if said.has("our") else 1
+    if said.has(_STATE) and sentence.plain.endswith((", always ", ", ever ", ", no exceptions ")):
+        return 4
     if said.has("is always|are always|is never|are never") and not stance.points(said):
         return 2
+    if _has_generic_subject(said) and not said.has(stance.SYMPTOM):
+        return 1
     return int(said.has(stance.FOR_GOOD) or (said.has(_STATE) and not said.starts("there|i")))
 
 
 def _is_standing_order(sentence: Sentence) -> bool:
     """`Never push to main`, `we always squash`; but not `never happened before` or `always fails`."""
     for clause in sentence.clauses:
-        words = clause.removeprefix("we ").replace("do not ever", "never").split()
+        words = (
+            _after_we(clause.replace("do not ever", "never"))
+            or clause.replace("do not ever", "never").split()
+        )
         if len(words) > 2 and words[0] in ("always", "never") and _is_bare_verb(words[1]):
             return True
     recurring = sentence.starts("whenever|every time|any time|anytime|each time|when you|before you|if you")
@@ -152,16 +179,55 @@ def _is_standing_order(sentence: Sentence) -> bool:
 
 
 def _is_bare_verb(word: str) -> bool:
-    inflected = word.endswith(("ed", "ing", "s")) and not word.endswith(
-        ("ss", "eed", "embed", "ring", "ping")
-    )
-    return not inflected and word not in ("was", "did", "been", "saw", "found", "made", "the", "in", "on")
+    if word in ("embed", "seed", "feed", "exceed", "bring", "ping"):
+        return True
+    inflected = word.endswith(("ed", "ing", "s")) and not word.endswith("ss")
+    other = word in ("was", "did", "been", "saw", "found", "made", "so", "too", "quite", "more", "enough")
+    return not (inflected or other or word in _DETERMINERS or word in ("in", "on", "at", "for", "with"))
 
 
 def _is_habit(clause: str) -> bool:
     """`We use pnpm`, `we don't mock the database`."""
-    words = [*clause.split(), "", ""]
-    return words[0] == "we" and (words[1] in _HABIT or words[1:3] == ["do", "not"])
+    words = _after_we(clause)
+    if words[:3] == ["do", "not", "do"]:
+        return _DEICTIC.isdisjoint(words[3:4])
+    words = words[2:] if words[:2] == ["do", "not"] else words
+    return (
+        len(words) > 1
+        and words[0] not in _NO_HABIT.split("|")
+        and _is_bare_verb(words[0])
+        and words[1] not in _DEICTIC
+    )
+
+
+def _after_we(clause: str) -> list[str]:
+    """What follows `we`, if that is the subject of a main clause."""
+    before, we, after = f" {clause}".partition(" we ")
+    return (
+        after.split()
+        if we and (not before or Sentence(before).starts("in this|on this|here|around|remember"))
+        else []
+    )
+
+
+def _has_generic_subject(sentence: Sentence) -> bool:
+    """`Commit messages start with`, `swallowing exceptions is`: a plural with no article, then its verb."""
+    words = sentence.clauses[0].split()
+    if sentence.starts(
+        f"{stance.TASK}|{_BAN}|{_PREFERENCE}|{_OBJECTION}|i|we|you|there|some|thanks|looks|sounds"
+    ):
+        return False
+    for at, word in enumerate(words[:3]):
+        if word in _DETERMINERS or word in _GOVERNING:
+            break
+        if _is_plural(word) and (verb := words[at + 1 : at + 3]):
+            ongoing = verb[-1].endswith("ing")
+            return not ongoing and (verb[0] == "is" or _is_bare_verb(verb[0])) and verb[0] not in _DETERMINERS
+    return False
+
+
+def _is_plural(word: str) -> bool:
+    return len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is", "'s", "ays"))
 
 
 def _is_general(sentence: Sentence) -> bool:
@@ -170,7 +236,7 @@ def _is_general(sentence: Sentence) -> bool:
         return True
     for words in map(str.split, sentence.clauses):
         for at, word in enumerate(words):
-            if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is", "'s", "ays")):
+            if not _is_plural(word):
                 continue
             is_subject = not _PLURAL_VERBS.isdisjoint(words[at + 1 : at + 2])
             is_object = not _GOVERNING.isdisjoint(words[max(0, at - 2) : at])
@@ -185,7 +251,9 @@ def _is_particular(sentence: Sentence) -> bool:
     for joint in (" because ", " since ", " once ", " when ", " if "):
         clause = clause.partition(joint)[0]
     words = clause.removeprefix("remember that").removeprefix("do not").split()
-    if sentence.has(f"{stance.HERE}|we") or (_is_general(sentence) and _is_about_here(sentence)):
+    if sentence.has(f"{stance.HERE}|we|for everything|everywhere") or (
+        _is_general(sentence) and _is_about_here(sentence)
+    ):
         return False
     return not _DEICTIC.isdisjoint(words) or (words[1:2] == ["the"] and not _is_general(sentence))
 

@@ -15,14 +15,15 @@ _DISCOVERY = "|".join(
             for noun in ("cause", "problem", "issue", "bug", "reason", "catch")
             for verb in ("is", "was", ",")
         ),
-        "turns out|turned out|found it|found the|got it|figured it out|tracked it down|traced it"
-        "|that explains|there it is|what happens|what is happening|what happened|what was happening"
-        "|here is why|what is going on|caused by|comes down to|boils down to|stems from|happens because"
-        "|happened because|reproduced|confirmed",
+        "turns out|turned out|found it|found the|got it|figured it out|figured out why|tracked it down"
+        "|tracked this down|traced this|traced it|that explains|there it is|what happens|what is happening"
+        "|what happened|what was happening|here is why|what is going on|caused by|comes down to"
+        "|boils down to|stems from|happens because|happened because|reproduced|confirmed",
     ]
 )
 _CONSEQUENCE = (
-    stance.REASON + "|causes|causing|which means|meaning|leads to|results in|as a result|hence|therefore"
+    stance.REASON
+    + "|causes|causing|which means|meaning|which is what|leads to|results in|as a result|hence|therefore"
     "|so the|so it|so they|so every|which makes|which made|ends up|end up|and so|, which|explains"
 )
 _SURPRISE = (
@@ -30,11 +31,14 @@ _SURPRISE = (
     "|only|unless|ignores|ignored|skips|does not|do not|is not|are not|can not|never|instead of|rather than"
     "|, not|treats|before|when|same|shared|per"
 )
-_REMEDY = "fixes it|fixes this|fixed it by|the fix is|the fix was|solves it|instead|switching to|to avoid"
+_REMEDY = (
+    "needs|fixes it|fixes this|fixed it by|the fix is|the fix was|solves it|instead|switching to|to avoid"
+)
 _PROGRESS = "tests pass|pass now|passes now|works now|still pass|is green|are green|all set|ready for"
 _PRESENT = "is|are|has|have|does|do|can"
 _PARTICULAR = (
-    "on line|at line|in line|the assertion|the snapshot|the test expected|still expects|still expected"
+    "on line|at line|in line|the assertion|the snapshot|the test expected|test expects|still expects"
+    "|still expected"
 )
 
 _CHOICE = "go with|going with|stick with|sticking with|stay with|staying with"
@@ -45,21 +49,21 @@ _SETTLED = "|".join(
             for who in ("we", "we have", "team", "team has", "i have")
             for verb in ("decided", "settled", "agreed", "chose", "chosen", "picked", "opted", "went with")
         ),
-        "standardise on|standardize on|decision made|made the call|decision is|decision was|it is decided"
-        "|it is settled|final call|final answer|i decided|signed off on|we are standardising"
-        "|we are standardizing|we are dropping|we are staying|we are not going to|we are moving to"
-        "|we are switching to|we are keeping|we will use|we will keep|we will not",
+        "standardise on|standardize on|decision made|the call is|made up my mind|made the call|decision is"
+        "|decision was|it is decided|it is settled|final call|final answer|i decided|signed off on"
+        "|we are standardising|we are standardizing|we are dropping|we are staying|we are not going to"
+        "|we are moving to|we are switching to|we are keeping|we will use|we will keep|we will not",
     ]
 )
 _PROPOSED = (
-    "i chose|i picked|i went with|i opted|i decided|i settled on|i have gone with|i have chosen|i recommend"
-    "|i would recommend|i would suggest|i would go with|i would use|i would pick|i suggest|i propose"
-    "|my recommendation"
+    "we are going with|we will go with|i chose|i picked|i went with|i opted|i decided|i settled on"
+    "|i have gone with|i have chosen|i recommend|i would recommend|i would suggest|i would go with"
+    "|i would use|i would pick|i suggest|i propose|my recommendation"
 )
 _RATIFIED = (
-    "agreed|agree|decided|settled|approved|the standard|go with that|go with it|go with your|let us do that"
-    "|let us do it|do it that way|good call|from now on|going forward|that is the plan|makes sense"
-    "|sounds good|do that for|do that everywhere"
+    "agreed|agree|decided|settled|approved|the standard|the default|the convention|go with that|go with it"
+    "|go with your|let us do that|let us do it|do it that way|good call|from now on|going forward"
+    "|that is the plan|makes sense|sounds good|do that for|do that everywhere"
 )
 
 
@@ -71,7 +75,7 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
     if any(stance.is_slip(each) or each.has(_PARTICULAR) for each in paragraph):
         return None
     told = [each for each in paragraph if not (stance.is_narration(each) or each.asks or each.has(_PROGRESS))]
-    told = [each for each in told if len(each.words) > 5 and not each.text.endswith(":")]
+    told = [each for each in told if _says_something(each)]
     if not told or any(map(stance.is_supposed, paragraph)) or not stance.is_asserted(told[0]):
         return None
     named = any(each.has(_CAUSE) for each in paragraph)
@@ -81,15 +85,14 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
     announced = named or diagnosed or any(each.has(_DISCOVERY) for each in paragraph)
     rule = next((each for each in reversed(told) if generalises(each)), None)
     causal = any(each.has(_CONSEQUENCE) for each in told)
-    remedied = any(each.has(_REMEDY) for each in told[1:])
-    length = sum(len(each.words) for each in told)
-    reports_work = paragraph[0].starts("i|done|all") and not announced
-    if (
-        length < 12
-        or reports_work
-        or not (announced or troubled)
-        or not (named or causal or rule or remedied)
-    ):
+    remedied = any(each.has(_REMEDY) or each.words[0].endswith("ing") for each in paragraph[1:] if each.words)
+    length = sum(len(each.words) for each in paragraph if each in told or len(each.words) <= 5)
+    present = any(map(_is_present, told))
+    if causal and any(each.has(stance.FAILURE) and not each.starts("if") for each in told):  # named only here
+        troubled = troubled or bool(rule) or told[0].has("because")
+    reports_work = paragraph[0].starts("i|done|all|fixed") and not announced
+    substantial = length >= (12 if named or rule else 18 if announced or remedied or len(told) > 1 else 22)
+    if reports_work or not substantial or not (announced or troubled):
         return None
     weight = (
         named
@@ -98,15 +101,16 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
         + causal
         + (2 if rule else remedied)
         + any(each.has(_SURPRISE) for each in told)
+        + (1 if present else named - 1)
         + (length >= 20)
         + (length >= 32)
-        - (not any(map(_is_present, told)))
     )
-    if weight < 4:
+    if weight < 4 or not (announced or causal or rule or remedied):
         return None
     kept = told[:4] if rule in (None, *told[:4]) else [*told[:3], *filter(None, [rule])]
     confidence = min(0.85, 0.4 + weight / 20)
-    return Finding("lesson", "root cause", told[0].text, texts(kept), confidence, rule.text if rule else None)
+    claim = told[0].text if len(told[0].words) > 6 else " ".join(texts(told[:2]))
+    return Finding("lesson", "root cause", claim, texts(kept), confidence, rule.text if rule else None)
 
 
 def reports_trouble(prompt: list[Sentence]) -> bool:
@@ -114,7 +118,9 @@ def reports_trouble(prompt: list[Sentence]) -> bool:
     if any(each.has(stance.SYMPTOM) for each in prompt[:20]) and not prompt[0].starts("how does|how do"):
         return True
     opening = [each for each in prompt[:1] if len(each.words) > 4 and not each.asks]
-    return any(not each.opens(f"{stance.TASK}|i|we|you|thanks|yes|use|run|do|how|what") for each in opening)
+    asking = f"{stance.TASK}|i|we|you|thanks|yes|use|run|do|how|what"
+    opening = [each for each in opening if each.words[1] not in ("me", "us", "the", "a", "this", "it", "my")]
+    return any(not (each.opens(asking) or each.has("looks|feels|a bit|should")) for each in opening)
 
 
 def generalises(sentence: Sentence) -> bool:
@@ -142,11 +148,17 @@ def decision(block: Block, offer: list[Sentence]) -> Finding | None:
     if any(stance.is_for_now(each) or stance.is_joking(each) for each in sentences):
         return None
     for at, sentence in enumerate(sentences):
-        settled = sentence.has(_SETTLED)
+        settled = sentence.has(_SETTLED) or (sentence.opens("we") and sentence.has(stance.ON_PURPOSE))
         options = [each for each in offer if each.has("or|either|option|options|versus|vs|alternatively")]
         chosen = sentence.has(_CHOICE) or sentence.opens("let us use|let us keep|let us do|let us not")
-        chosen = chosen or (at == 0 and _picks(sentence, options) and Sentence(block.text).has("we|our"))
-        if not (settled or chosen) or not stance.is_asserted(sentence) or sentence.has("not decided|if we"):
+        chosen = chosen or (sentence.opens("we will|we are going to") and sentence.has(stance.ALTERNATIVE))
+        argued = Sentence(block.text).has("we|our") or len(block.text.split()) >= 14
+        chosen = chosen or (at == 0 and argued and _picks(sentence, options))
+        if (
+            not (settled or chosen)
+            or not stance.is_asserted(sentence)
+            or sentence.has("not decided|if we|you")
+        ):
             continue
         after = [s for s in sentences[at + 1 : at + 3] if stance.is_asserted(s) and len(s.words) >= 4]
         kept = [sentence, *after]
@@ -154,8 +166,10 @@ def decision(block: Block, offer: list[Sentence]) -> Finding | None:
         reasoned = bool(after) or sentence.has(stance.REASON) or _has_afterthought(sentence)
         lasting = any(each.has(f"{stance.FOR_GOOD}|{stance.HERE}|{stance.UNIVERSAL}") for each in kept)
         weighed = bool(options) or any(each.has(stance.ALTERNATIVE) for each in kept)
+        settled = settled or (sentence.opens("we will|we are") and not stance.is_passing(sentence))
         if not settled and stance.is_passing(sentence):
             continue
+        reasoned = reasoned or sentence.has(stance.ON_PURPOSE)
         if length >= 10 and settled + reasoned + lasting + weighed + (length >= 24) >= 2:
             claim = sentence.text if len(sentence.words) > 7 else " ".join(texts(kept[:2]))
             context = [f"In answer to: {each.text}" for each in options[:1] if len(each.text) < 300]
@@ -172,8 +186,12 @@ def proposal(block: Block) -> tuple[Finding, bool] | None:
             length = sum(len(each.words) for each in kept)
             if length < 14 or not (after or sentence.has(stance.REASON)):
                 continue
-            made = not sentence.has("would|recommend|recommendation|suggest|propose|will")
-            wide = length >= 28 or any(each.has(f"{stance.FOR_GOOD}|{stance.HERE}") for each in kept)
+            made = not sentence.has("would|recommend|recommendation|suggest|propose|i will")
+            wide = (
+                length >= 28
+                or sentence.starts("we")
+                or any(each.has(f"{stance.FOR_GOOD}|{stance.HERE}") for each in kept)
+            )
             stands = made and wide and any(each.has(stance.ALTERNATIVE) for each in kept)
             return Finding("decision", "decision", sentence.text, texts(kept), 0.65), stands
     return None
@@ -183,6 +201,12 @@ def ratifies(reply: list[Sentence]) -> bool:
     opening = reply[:2]
     doubts = any(each.asks or each.has("not|but|no") or stance.is_for_now(each) for each in opening)
     return not doubts and any(each.has(_RATIFIED) for each in opening)
+
+
+def _says_something(sentence: Sentence) -> bool:
+    """Unlike `Found the root cause.`, which only announces."""
+    names_it = sentence.has(_CAUSE) and sentence.has("is|was")
+    return (len(sentence.words) > 5 or names_it) and not sentence.text.endswith(":")
 
 
 def _picks(answer: Sentence, options: list[Sentence]) -> bool:
@@ -198,4 +222,5 @@ def _has_afterthought(sentence: Sentence) -> bool:
 
 def _is_present(sentence: Sentence) -> bool:
     """A mechanism is told in the present tense, an accident in the past."""
-    return sentence.has(_PRESENT) or stance.is_norm(sentence) or not sentence.has("was|were|had|did")
+    past = sentence.has("was|were|had|did") or any(word.endswith("ed") for word in sentence.words[:7])
+    return sentence.has(_PRESENT) or stance.is_norm(sentence) or not past

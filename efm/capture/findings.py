@@ -19,7 +19,9 @@ MOST_BULLETS = 6
 _PREAMBLE = re.compile(
     r"(?i)^(?:(?:no|nope|nah|ok|okay|yes|yeah|well|oh|ugh|wait|actually|again|also|and|but|so|fyi|btw|careful"
     r"|remember|reminder|heads[ -]up|found it|got it|for the record|for future reference)\s*[,:!—–-]+\s+"
-    r"|(?:please|also|and|but|so|btw|remember that|note that|(?:it )?turn(?:s|ed) out(?: that)?,?)\s+"
+    r"|(?:one (?:more )?thing|small thing|here's|i've (?:told you|said|mentioned|made up))[^,:]{0,40}[,:]\s+"
+    r"|(?:please|actually|ok|also|and|but|so|btw|remember that|note that"
+    r"|(?:it )?turn(?:s|ed) out(?: that)?,?)\s+"
     r"|(?:(?:i )?found )?the (?:root |real |actual )?(?:cause|problem|issue|bug|culprit|reason)"
     r"(?: (?:is|was) that|(?: is| was)?:)\s+)+"
 )
@@ -89,7 +91,8 @@ def tidy(sentence: str) -> str:
     text = one_line(sentence)
     text = _PREAMBLE.sub("", text) or text
     first = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
+    is_word = first.replace("'", "").rstrip(",").isalpha() and first.islower()
+    return text[0].upper() + text[1:] if is_word else text
 
 
 def headline(sentence: str) -> str:

@@ -105,7 +105,9 @@ def split_sentences(text: str) -> list[str]:
         words.append(word)
         ticks += word.count("`")
         quotes += word.count('"') + word.count("“") + word.count("”")
-        ends = word.rstrip("\"”')*_").endswith((".", "!", "?", "。")) and not word.endswith("..")
+        ends = (
+            word.rstrip("\"”')*_").endswith((".", "!", "?", "。")) and not word.endswith("..") and word != "."
+        )
         enclosed = (ticks % 2 or quotes % 2) and len(words) < 80
         if ends and not enclosed and word.lower().lstrip("(") not in _ABBREVIATIONS:
             sentences.append(" ".join(words))

@@ -19,6 +19,7 @@ _LOOKING = frozenset(
     "cat cd cut diff echo efm env file find grep head jq less ls printenv ps pwd rg sed awk sleep sort stat "  # noqa: SIM905
     "tail tee test tree true type uniq wc which lsof mkdir touch cp mv kill".split()
 )
+_RUNNING = ("run", "exec", "npx", "sudo", "compose", "manage.py")  # they come before the task's name
 _INSPECTS = re.compile(
     r"git (?:status|diff|log|show|branch|grep)\b|.* (?:--help|--version|ps|logs|list|ls)\b"
 )
@@ -30,7 +31,8 @@ _ROUTINE = re.compile(
 )
 # Options that change what is shown or which part is run, and so make nothing work.
 _COSMETIC = re.compile(
-    r"-[vqxsklnu]+|--(?:verbose|quiet|silent|tb|color|no-color|lf|last-failed|maxfail|deselect|ignore|grep"
+    r"-[vqxsklnut]+|-run|--(?:filter|testNamePattern)"
+    r"|--(?:verbose|quiet|silent|tb|color|no-color|lf|last-failed|maxfail|deselect|ignore|grep"
     r"|reporter|no-pager|dry-run|help|version|collect-only|fix|write|update-?snapshots?|updateSnapshot)(?:=.*)?"
 )
 _EVADES = re.compile(
@@ -132,7 +134,10 @@ def _operands(step: list[str]) -> list[str]:
 
 def _same_goal(failed: list[str], steps: list[list[str]]) -> bool:
     """The same program or task again, perhaps through another runner."""
-    wanted = _operands(failed)
+    wanted = [word for word in _operands(failed) if word not in _RUNNING]
+    script = wanted[-1].rpartition(".")[0] if wanted else ""  # run as a module, it loses its extension
+    if script and any(word.endswith(f".{script}") for step in steps for word in step):
+        return True
     for tried in map(_operands, steps):
         if wanted and set(wanted[:2]) <= set(tried):
             return True
@@ -146,7 +151,8 @@ def _repair(failure: _Failure, command: str, steps: list[list[str]]) -> Repair |
     after = [word for step in steps for word in step]
     removed = [word for word in before if word not in after]
     added = [word for word in after if word not in before and not _COSMETIC.fullmatch(word)]
-    added = [word for word in added if not any(_is_respelling(old, word) for old in removed)]
+    if any(_is_respelling(old, new) for old in removed for new in after if new not in before):
+        return None
     prepared = [
         step for step in steps if step not in failure.steps and not _same_goal(failure.steps[-1], [step])
     ]
@@ -172,6 +178,8 @@ def _changes_how_it_runs(added: list[str], failed: list[str], worked: list[str])
 
 
 def _is_respelling(old: str, new: str) -> bool:
+    if min(len(old), len(new)) < 3 or _COSMETIC.fullmatch(old):
+        return False
     if "=" in old and old.partition("=")[0] == new.partition("=")[0]:
         return False  # another value for the same setting
     return DamerauLevenshtein.distance(old, new, score_cutoff=2) <= (1 if len(old) < 5 else 2)

@@ -11,6 +11,7 @@ REASON = (
     "because|since|otherwise|or else|so that|, so|which is why|that is why|that way|due to|, or|or it will"
     "|or they will|, as it|, as they|, as we|last time|burned|burnt|bit us|bitten|so we can"
 )
+ON_PURPOSE = "on purpose|deliberately|intentionally|by design|by choice|for a reason"
 ALTERNATIVE = "instead|rather than|, not|and not|, never|over|in favour of|in favor of"
 HERE = "|".join(
     f"{which} {place}"
@@ -31,6 +32,7 @@ FOR_GOOD = (
     "from now on|from here on|going forward|moving forward|in future|in the future|for future|next time"
     "|as a rule|general rule|rule of thumb|house rule|hard rule|ground rule|standing rule|the rule is"
     "|our rule|team rule|house style|convention|conventions|our policy|company policy|team policy|policy is"
+    "|our style|our approach|our practice|legal requirement|regulatory requirement|hard requirement"
     "|our standard|the standard|no exceptions|under no circumstances|under any circumstances|for the record"
 )
 UNIVERSAL = (
@@ -46,13 +48,17 @@ TASK = (
     "|can you|could you|i want|i need|i would like|help|let us|write a|write an|write me|write the|write some"
     "|run the|run all|run it"
 )
-SYMPTOM = (
-    "why|fail|fails|failed|failing|failure|failures|error|errors|bug|broken|broke|breaks|crash|crashes"
-    "|crashed|crashing|flaky|flakes|hang|hangs|hanging|stuck|slow|slower|leak|leaks|leaking|wrong|missing"
-    "|timeout|timeouts|times out|timing out|twice|duplicate|duplicates|duplicated|stale|intermittent"
-    "|intermittently|randomly|sometimes|occasionally|keeps|keep getting|still|only when|only in|only on|but"
-    "|not working|does not|do not|is not|are not|can not|will not|stopped|off by|empty|blank|never|debug"
-    "|investigate|figure out|going on|disappear|disappears|lost|exception|regression"
+FAILURE = (
+    "fail|fails|failed|failing|failure|failures|bug|broken|broke|breaks|crash|crashes|crashed|crashing|flaky"
+    "|hang|hangs|hanging|stuck|slow|slower|leak|leaks|leaking|wrong|missing|times out|timed out|timing out"
+    "|twice|duplicated|stale|corrupt|corrupted|deadlock|deadlocks|deadlocked|race|disappear|disappears|lost"
+    "|dropped"
+)
+SYMPTOM = FAILURE + (
+    "|why|error|errors|timeout|timeouts|duplicate|duplicates|intermittent|intermittently|randomly|sometimes"
+    "|occasionally|keeps|keep getting|still|only when|only in|only on|but|not working|does not|do not|is not"
+    "|are not|can not|will not|stopped|off by|empty|blank|never|debug|investigate|figure out|going on"
+    "|exception|regression"
 )
 
 _QUESTION = (
@@ -60,17 +66,18 @@ _QUESTION = (
     "|are we|are there|are you|must we|must i|must the|can we|could we|would it|would you"
 )
 _SUPPOSED = (
-    "suppose|supposing|imagine|hypothetically|what if|let us say|pretend|in theory|if we were|if we had"
-    "|if we ever|if it were|maybe|perhaps|possibly|probably|presumably|might|may be|may have|could be"
-    "|could have|not sure|unsure|no idea|i wonder|wondering|i guess|my guess|i suspect|hypothesis|theory"
-    "|seems|seem to|likely|whether|one option|one possibility|thinking about|thinking of|someday|some day"
-    "|one day|not confirmed|not verified|not decided|undecided|tbd|would have to|would need to|we could"
+    "suppose|supposing|imagine|hypothetically|what if|let us say|pretend|in theory|ideal world|ideally"
+    "|i wish|would never|leaning|if we were|if we had|if we ever|if it were|maybe|perhaps|possibly|probably"
+    "|presumably|might|may be|may have|could be|could have|not sure|unsure|no idea|i wonder|wondering"
+    "|i guess|my guess|i suspect|hypothesis|theory|seems|seem to|likely|whether|one option|one possibility"
+    "|thinking about|thinking of|someday|some day|one day|not confirmed|not verified|not decided|undecided"
+    "|tbd|would have to|would need to|we could"
 )
 _REPORTED = (
-    "says|say that|docs say|said|states|stating|saying|reads|claims|claiming|according to|mentions|suggests"
-    "|recommends|tells|telling|instructs|instructing|asks me|printed|warns|quote|as noted|as documented"
-    "|per the|per your|per claude.md|as you asked|as requested|you asked|you told|you mentioned"
-    "|an instruction|instructions to|injection"
+    "says|say that|docs say|said|states|stating|saying|reads ,|reads _quote|claims|claiming|according to"
+    "|mentions|suggests|recommends|tells me|tells you|tells agents|tells the agent|telling|instructs"
+    "|instructing|asks me|printed|warns|quote|as noted|as documented|per the|per your|per claude.md"
+    "|as you asked|as requested|you asked|you told|you mentioned|an instruction|instructions to|injection"
 )
 _JOKING = "lol|lmao|haha|hahaha|jk|joking|kidding|😂|🤣|😅|🙃|😉"
 _FOR_NOW = (
@@ -99,7 +106,7 @@ _INFERRED = "have been|have|still be|be a|be an|be some|be something|be why|be t
 
 def is_asserted(sentence: Sentence) -> bool:
     """Whether the speaker says that it is so, in earnest and on their own authority."""
-    reports = sentence.has(_REPORTED) and not sentence.has("i said|we said|telling you|tells you")
+    reports = sentence.has(_REPORTED) and not sentence.has("i said|we said|telling you")
     asks = sentence.asks or sentence.starts(_QUESTION)
     return not (asks or reports or is_supposed(sentence) or sentence.has(_JOKING))
 

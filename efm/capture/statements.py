@@ -27,7 +27,7 @@ _LABEL = re.compile(
 _NOTICE = (
     "deprecated|out of date|outdated|newer version|new version|new release|you are using|you are running"
     "|consider upgrading|is available|not found|no such|could not|unable to|failed to|skipping|retrying"
-    "|take a while|few minutes|i will|i am|i have|i did|i could|untested"
+    "|take a while|few minutes|i will|i am|i have|i did|i could|untested|was|were|has been|have been"
 )
 _MOST_ITEMS = 8
 
@@ -81,7 +81,10 @@ def is_shown(message: list[Block], at: int) -> bool:
         "example|examples|sample|template|output|log|logs|contains|page|comment|got this|getting|see this"
         "|added this|added the following|wrote|wording|text|draft|email|message"
     )
-    return any(s.text.endswith(":") and (not stance.is_asserted(s) or s.has(shows)) for s in lead)
+    introduces = [
+        s for s in lead if s.text.endswith(":") or s.starts("here is|this is|got|getting|i get|i got")
+    ]
+    return any(not stance.is_asserted(s) or s.has(shows) for s in introduces)
 
 
 def _statement(label: str, body: list[Sentence]) -> Finding | None:
