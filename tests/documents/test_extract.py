@@ -189,6 +189,13 @@ def test_a_comment_is_taken_whole_with_its_lines_and_its_subject(path, text, lin
     assert (entry["title"], entry["rule"]) == (f"save: {RULE[:-1]}", RULE)
 
 
+@pytest.mark.parametrize("path", ["README.md", "money.py"])
+def test_an_order_in_capitals_needs_no_reason(path):
+    lead = "# " if path.endswith(".py") else ""
+    assert titles(path, f"{lead}Amounts MUST be in cents", WORTH_KEEPING) == ["Amounts MUST be in cents"]
+    assert titles(path, f"{lead}Amounts must be in cents", WORTH_KEEPING) == []
+
+
 def test_a_marker_is_enough_in_any_script():
     text = "# LESSON: the price cache is per process\nx = 1\n# WARNING：不要在事务里调用这个函数，会死锁\n"
     assert [entry["type"] for entry in found("a.py", text, WORTH_KEEPING)] == ["lesson", "risk"]

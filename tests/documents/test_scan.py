@@ -38,10 +38,11 @@ def test_import_makes_drafts_once_and_never_writes_the_log(repo):
 @pytest.mark.fault("Encoding")
 @pytest.mark.parametrize("name", ["INCIDENTS.md", "RUNBOOK.rst", "adr/0003-outbox.md"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_on_windows_gives_the_same_drafts(repo, name, encoding):
+def test_a_file_pasted_and_saved_on_windows_gives_the_same_drafts(repo, name, encoding):
     text = (SAMPLES / name).read_text(encoding="utf-8")
     results = []
-    for data in (text, text.replace("\n", "\r\n").encode(encoding)):
+    pasted = text.replace("# ", "#\xa0").replace("Never", "\x1b[1mNever\x1b[0m")
+    for data in (text, pasted.replace("\n", "\r\n").encode(encoding)):
         repo.write(name, data)
         results.append([(d.id, d.content, d.rule) for d in repo.memory.import_from(name, dry_run=True)])
     assert results[0] and results[0] == results[1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _OWN = (f"**/{STORE}", f"**/{RULES}", f"**/{RULES}-*.md", "**/.claude/commands/memory-*.md")
 _NEVER_SCANNED = ("**/.git", "**/.claude/{commands,skills,agents,worktrees}")  # prompts, and other checkouts
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _READ_FIRST = {Genre.INSTRUCTIONS: 100, Genre.INCIDENTS: 100, Genre.DECISIONS: 100, Genre.INTERNAL: 10}
 
 
@@ -74,7 +76,7 @@ def read(file: str, shown: str, config: Config) -> str:
         raise InvalidError(f"Cannot read {shown}: {error.strerror}. Check its permissions.") from None
     if "\0" in text:
         raise InvalidError(f"{shown} is not text. Save it as UTF-8 Markdown or plain text.")
-    return text
+    return _COLOUR.sub("", text).replace("\xa0", " ")  # as pasted from a terminal or a web page
 
 
 def _matches(patterns: Iterable[str], path: str) -> bool:

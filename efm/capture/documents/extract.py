@@ -97,7 +97,8 @@ def _comment_score(comment: comments.Comment, reading: wording.Reading) -> float
     score -= 0.5 * (not reading.reason and not reading.stakes)
     score -= 0.5 * (not reading.order and reading.key.startswith("If "))  # it narrates a branch
     score -= 1.5 * wording.continues(reading.sentences[0])
-    return score - min(0.4 * (comment.position + comment.block.depth), 1.5)  # it leans on the essay around it
+    score -= min(0.4 * (comment.position + comment.block.depth), 1.5)  # it leans on the essay around it
+    return max(score, WORTH_KEEPING) if reading.shouted and reading.order and not comment.reference else score
 
 
 def _in_section(path: str, kind: Genre, section: Section) -> Iterator[Candidate]:
@@ -152,8 +153,6 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
 
 def _prose_score(kind: Genre, reading: wording.Reading) -> float:
     score = reading.points + _HEAD_START.get(kind, -0.5) + 0.5 * (reading.shouted + reading.firm)
-    if reading.flagged and kind is not Genre.TUTORIAL:
-        return max(score, WORTH_KEEPING)
     score -= 1.5 * wording.dangles(reading.sentences[0])
     if kind is not Genre.INSTRUCTIONS:
         score -= 0.75 * wording.addresses_reader(" ".join(reading.sentences))
@@ -161,7 +160,8 @@ def _prose_score(kind: Genre, reading: wording.Reading) -> float:
     if kind in (Genre.GENERAL, Genre.ADVICE):  # advice to a product's users ranks below notes for its makers
         score -= 2 * bool(kind is Genre.GENERAL and _OPTION.match(reading.sentences[0]))
         score -= max(score - WORTH_KEEPING, 0) / 2
-    return score
+    emphatic = reading.flagged or (reading.shouted and reading.order)
+    return max(score, WORTH_KEEPING) if emphatic and kind is not Genre.TUTORIAL else score
 
 
 def _completed(section: Section) -> Iterator[Block]:
