@@ -22,8 +22,9 @@ def proposed(call: Call) -> Change | None:
     if call.tool not in EDITORS or (path := call.path) is None:
         return None
     fields = call.tool_input
-    data = read_file(call.project.absolute(path), size_limit(path))
-    before = as_text(data) if data is None or len(data) <= size_limit(path) else None
+    limit = max(size_limit(path), 2 * len(text_of(fields, "content")))  # a rewrite keeps its old violations
+    data = read_file(call.project.absolute(path), limit)
+    before = as_text(data) if data is None or len(data) <= limit else None
     if call.tool == "NotebookEdit":
         return Change(path, visible(path, before), _edit_cell(cells(before or "") or [], fields))
     if call.tool == "Write":

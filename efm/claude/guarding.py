@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from efm.claude.guard_edit import proposed, text_of
 from efm.core.text import one_line
 from efm.evidence import ruleset_cache
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
     from efm.claude.call import Call
     from efm.evidence.guards import Violation
 
-_SECONDS = 2.0
+_PATIENCE = 0.5  # seconds
 _MOST_RULES = 3
 _MOST_LINES = 3
 _HEADINGS = {
@@ -34,13 +32,18 @@ def guard(call: Call) -> None:
     if change is None or change.after is None or change.after == change.before:
         return
     records = call.guarded(on, change.path, change.after)
-    records += ruleset_cache.candidates(call.project, call.config, on, change.after)
+    records += ruleset_cache.candidates(call.project, call.config, on, change.path, change.after)
     if not records:
         return
     from efm.evidence.guards import guards_of, introduced
 
     guards = [guard for guard in guards_of(records) if guard.on == on]
-    violations, skipped = introduced(guards, [change], time.monotonic() + _SECONDS)
+    violations, skipped = introduced(guards, [change], _PATIENCE)
+    if violations and on == "command" and "efm" in change.after:
+        from efm.claude.review_commands import only_calls_efm
+
+        if only_calls_efm(change.after):  # searching for a rule, or editing it, quotes what it forbids
+            violations = [violation for violation in violations if "efm" in violation.matched]
     _answer(call, on, violations)
     if skipped:
         causes = "; ".join(f"{skip.guard.record.id}: {skip.reason}" for skip in skipped[:_MOST_RULES])

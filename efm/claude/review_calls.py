@@ -11,8 +11,6 @@ _ALWAYS = {
     "stores": "changes which memories are read",
     "uninstall": "changes the settings",
 }
-# With no more operands than this, they only show what is set.
-_SHOWS_WITH = {"config": 1, "consent": 0, "stores": 0}
 _WRITERS = ("add", "update", "deprecate", "archive", "restore", "review", "compact", "repair")
 _WRITING_FLAGS = {"verify": ("--fix", "--confirm"), "consolidate": ("--apply",)}
 _PREVIEWS = {
@@ -38,10 +36,11 @@ def objection(arguments: list[str], review: bool) -> str | None:
         return None
     if name not in COMMANDS:
         return f"`efm {name:.40}` may change the memory"
-    if name in _SHOWS_WITH and _only_shows(options, operands, _SHOWS_WITH[name]):
-        return None
     if name in _ALWAYS:
-        return f"`efm {name}` {_ALWAYS[name]}"
+        return None if _only_shows(name, arguments) else f"`efm {name}` {_ALWAYS[name]}"
+    # One repository's setting does not open the memory that all the user's projects share.
+    if name == "add" and "--scope user" in " ".join(options).lower().replace("=", " "):
+        return "`efm add --scope user` writes to the memory of all your projects"
     return _saving(name, options, operands) if review else None
 
 
@@ -61,6 +60,9 @@ def _has_flag(options: list[str], flag: str) -> bool:
     return flag in options and (not before.startswith("-") or before in takes_no_value)
 
 
-def _only_shows(options: list[str], operands: list[str], most: int) -> bool:
-    flags = {word for word in options if word.startswith("-")}
-    return flags <= {"--json"} and len(operands) <= most and not any(c in "".join(operands) for c in "=$`")
+def _only_shows(name: str, arguments: list[str]) -> bool:
+    words = [word for word in arguments if word != "--json"]
+    if name != "config":
+        return not words[1:] and name in ("consent", "stores")
+    key = words[2:] if words[1:2] in (["get"], ["list"], ["show"]) else words[1:]
+    return len(key) <= 1 and not any(sign in "".join(key) for sign in "=$`")

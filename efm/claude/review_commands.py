@@ -185,6 +185,14 @@ class Reviewer:
         return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda use: self._variables.get(use[1] or use[2], use[0]), word)
 
 
+def only_calls_efm(script: str) -> bool:
+    """Whether the command runs nothing but `efm`, and what feeds it or trims its output."""
+    commands = [command for command in simple_commands(script) if command.words or command.outputs]
+    others = [command for command in commands if command.outputs or not _is_efm(command.words[0])]
+    helpers = ("echo", "printf", "cat", "cd", "head", "tail")
+    return others != commands and all(not other.outputs and other.words[0] in helpers for other in others)
+
+
 def _program(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
     return name.rstrip("0123456789.") if name.startswith("py") else name

@@ -32,7 +32,7 @@ READ_ONLY = (
     "efm plan note",
 )
 # Pre-approved as well while review is off.
-SAVING = ("efm add", "efm update", "efm drafts approve")
+SAVING = ("efm add", "efm update", "efm deprecate", "efm archive", "efm restore", "efm drafts approve")
 
 _USE_A_COMMAND = (
     "EFM's log is written only by `efm`, which validates an entry and pins its evidence. Propose a new entry "

@@ -96,13 +96,13 @@ def guards_of(records: Iterable[Record]) -> list[Guard]:
 
 
 def introduced(
-    guards: list[Guard], changes: list[Change], deadline: float | None = None
+    guards: list[Guard], changes: list[Change], patience: float | None = None
 ) -> tuple[list[Violation], list[Skipped]]:
     """The violations that are there after the changes and were not before, at most one a guard and line."""
-    now, skipped = _scan(guards, [(change.path, change.path, change.after) for change in changes], deadline)
+    now, skipped = _scan(guards, [(change.path, change.path, change.after) for change in changes], patience)
     broken = list(dict.fromkeys(violation.guard for violation in now))
     old, unknown = _scan(
-        broken, [(change.old_path, change.path, change.before) for change in changes], deadline
+        broken, [(change.old_path, change.path, change.before) for change in changes], patience
     )
     undecided = {(skip.guard, skip.path) for skip in unknown}
     new = [v for v in _without_edited(*_without_kept(now, old)) if (v.guard, v.path) not in undecided]
@@ -110,7 +110,7 @@ def introduced(
 
 
 def _scan(
-    guards: list[Guard], files: list[tuple[str, str, str | None]], deadline: float | None
+    guards: list[Guard], files: list[tuple[str, str, str | None]], patience: float | None
 ) -> tuple[list[Violation], list[Skipped]]:
     """Each file is the path that decides its scope, the path to report, and its text."""
     work = []
@@ -118,7 +118,7 @@ def _scan(
         if text is not None and guards:
             lowered = text.lower()
             work += [(g, path, text) for g in guards if g.forbid and g.may_match(scope, lowered)]
-    answers = search_all([(g.record.id, g.forbid, g.unless, text) for g, _, text in work], deadline)
+    answers = search_all([(g.record.id, g.forbid, g.unless, text) for g, _, text in work], patience)
     violations, skipped = [], []
     for (guard, path, _), answer in zip(work, answers, strict=True):
         if isinstance(answer, str):

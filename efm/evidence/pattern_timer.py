@@ -22,32 +22,40 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 TOO_SLOW = "its pattern ran out of time"
-_NOT_REACHED = "other patterns used up the time"
 _STARTED = b"started"
 _SECONDS = 0.25
-_SECONDS_PER_CHARACTER = 5e-7
-_SHORTEST = 0.02
+_CHARACTERS_PER_LIMIT = 500_000  # a text of this length gets twice the time
+_FIRST_TRY = 0.02
+_FIRST_TRIES = 10.0  # seconds for all of them, well within a hook's timeout
 _MOST_OVERRUNS = 3
 
 
-def search_all(jobs: list[Job], deadline: float | None = None) -> list[list[Hit] | str]:
-    """For each job its hits, or why there is no answer. `deadline` is a `time.monotonic()`."""
+def search_all(jobs: list[Job], patience: float | None = None) -> list[list[Hit] | str]:
+    """For each job its hits, or why there is no answer.
+
+    Every job gets a brief try before any gets its full time, so that slow patterns cannot crowd out sound
+    ones. `patience` is the seconds after which no further slow job is started.
+    """
     answers: dict[int, list[Hit] | str] = {}
-    overruns: list[Job] = []
-    seconds = _SECONDS
-    while pending := [i for i in range(len(jobs)) if i not in answers]:
-        if deadline is not None and time.monotonic() > deadline:
-            break
+    _round(jobs, answers, _FIRST_TRY, _FIRST_TRIES if patience else None)
+    _round(jobs, answers, _SECONDS, patience)
+    return [answers.get(i, TOO_SLOW) for i in range(len(jobs))]
+
+
+def _round(
+    jobs: list[Job], answers: dict[int, list[Hit] | str], seconds: float, patience: float | None
+) -> None:
+    """Try each unanswered job once. A guard that keeps overrunning is not tried on further texts."""
+    started = time.monotonic()
+    pending = [i for i in range(len(jobs)) if i not in answers]
+    overruns = []
+    while pending and (patience is None or time.monotonic() - started < patience):
         done = _run([jobs[i] for i in pending], seconds)
         answers.update(zip(pending, done, strict=False))
-        if len(done) < len(pending):
-            answers[pending[len(done)]] = TOO_SLOW
-            overruns.append(slow := jobs[pending[len(done)]])
-            if sum(job[:3] == slow[:3] for job in overruns) >= _MOST_OVERRUNS:
-                answers.update({i: TOO_SLOW for i in pending[len(done) :] if jobs[i][:3] == slow[:3]})
-            if deadline is not None:  # leave time for the sound guards behind a run of slow ones
-                seconds = max(seconds / 2, _SHORTEST)
-    return [answers.get(i, _NOT_REACHED) for i in range(len(jobs))]
+        if pending := pending[len(done) :]:
+            overruns.append(slow := jobs[pending.pop(0)][:3])
+            if overruns.count(slow) >= _MOST_OVERRUNS:
+                pending = [i for i in pending if jobs[i][:3] != slow]
 
 
 def _run(jobs: list[Job], seconds: float) -> list[list[Hit] | str]:
@@ -126,7 +134,7 @@ def _work(jobs: list[Job], seconds: float, sink: BinaryIO, end_after: Callable[[
     sink.write(_STARTED)
     sink.flush()
     for job in jobs:
-        end_after(seconds + len(job[-1]) * _SECONDS_PER_CHARACTER)
+        end_after(seconds * (1 + len(job[-1]) / _CHARACTERS_PER_LIMIT))
         answer: list[Hit] | str
         try:
             answer = search(job)

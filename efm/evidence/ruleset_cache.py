@@ -6,6 +6,7 @@ import json
 import os
 
 from efm import __version__
+from efm.core import globs
 from efm.core.errors import EfmError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
@@ -28,15 +29,17 @@ def ruleset_files(project: Project, config: Config) -> list[str]:
     ]
 
 
-def candidates(project: Project, config: Config, on: str, text: str) -> list[Record]:
-    """The checks that could match the text, as entries."""
-    files = ruleset_files(project, config)
-    lowered = text.lower() if files else ""
-    return [
+def candidates(project: Project, config: Config, on: str, path: str, text: str) -> list[Record]:
+    """The checks on "edit" (of `path`) or "command" that could match the text, as entries."""
+    if not (files := ruleset_files(project, config)):
+        return []
+    lowered = text.lower()
+    records = [
         Record(check["entry"])
-        for check in (_checks(project, config, files) if files else [])
+        for check in _checks(project, config, files)
         if check["on"] == on and any(needle in lowered for needle in check["needles"] or [""])
     ]
+    return [r for r in records if on == "command" or any(globs.matches(pattern, path) for pattern in r.paths)]
 
 
 def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from efm.core import globs
 from efm.core.errors import InvalidError
@@ -18,6 +20,7 @@ from efm.evidence.diff import Diff, FileChange, Side
 from efm.evidence.guard_text import is_guarded
 from efm.evidence.locate import Evidence, Locator
 from efm.evidence.pins import Pinner
+from efm.index.reader import Index
 from efm.log.fold import State
 from efm.log.reader import Snapshot
 from efm.store import Store
@@ -32,16 +35,18 @@ _LARGEST_COPY = 64 << 20
 _SIDES: tuple[Side, Side] = ("before", "after")
 
 
+class _Citation(NamedTuple):
+    id: str
+    title: str
+    source: str
+    path: str
+    pin: Json | None
+
+
 def all_doubts(store: Store) -> list[Doubt]:
-    cited = _cited_files(store)
-    found = Locator(store.project).locate_all(
-        (source, record.pins.get(source)) for record, source, _ in cited
-    )
-    return [
-        _doubt(record, source, evidence)
-        for (record, source, _), evidence in zip(cited, found, strict=True)
-        if evidence.state in _DOUBTFUL
-    ]
+    citations = store.read(lambda index: list(_citations(index)))
+    found = Locator(store.project).locate_all((cited.source, cited.pin) for cited in citations)
+    return [_doubt(*pair) for pair in zip(citations, found, strict=True) if pair[1].state in _DOUBTFUL]
 
 
 def doubts(store: Store, diff: Diff) -> list[Doubt]:
@@ -50,25 +55,21 @@ def doubts(store: Store, diff: Diff) -> list[Doubt]:
     Each side of the diff is laid out in a scratch folder, since neither need be what is on the disk.
     """
     files = [file for file in diff.files if is_guarded(file.path)]
-    cited = _touched(store, {file.old_path for file in files if file.before})
-    if not cited:
+    paths = {file.old_path for file in files if file.before}
+    if not paths or not (citations := store.read(lambda index: _touched(index, paths))):
         return []
     with TemporaryDirectory() as scratch:
         for side in _SIDES:
             os.mkdir(folder := Path(scratch, side))
             diff.copy(files, side, folder, _LARGEST_COPY)
         sides = _Sides(*(Project(Path(scratch, side)) for side in _SIDES))
-        found = [(record, source, sides.harm(source, record.pins.get(source))) for record, source in cited]
-    here = Locator(store.project)
-    return [_explained(here, record, source, evidence) for record, source, evidence in found if evidence]
-
-
-def _explained(here: Locator, record: Record, source: str, evidence: Evidence) -> Doubt:
-    """The checkout has the history that tells what differs, so it is asked wherever it agrees."""
-    local = here.locate(source, record.pins.get(source))
-    return _doubt(
-        record, source, local if (local.state, local.now) == (evidence.state, evidence.now) else evidence
-    )
+        harmed = [(cited, harm) for cited in citations if (harm := sides.harm(cited.source, cited.pin))]
+    # The checkout has the history that tells what differs, so its answer is taken wherever it agrees.
+    explained = Locator(store.project).locate_all((cited.source, cited.pin) for cited, _ in harmed)
+    return [
+        _doubt(cited, local if (local.state, local.now) == (harm.state, harm.now) else harm)
+        for (cited, harm), local in zip(harmed, explained, strict=True)
+    ]
 
 
 class _Sides:
@@ -89,32 +90,26 @@ class _Sides:
         return after if after.state in _DOUBTFUL and before.state not in ("gone", "unverifiable") else None
 
 
-def _cited_files(store: Store) -> list[tuple[Record, str, str]]:
-    """Each source of a live entry that names a file or folder, with its path."""
-    sources = (
-        (record, source) for record in store.records() if not record.archived for source in record.source
-    )
-    return [(record, source, path) for record, source in sources if (path := parse_source(source).path)]
+def _citations(index: Index) -> Iterator[_Citation]:
+    """Each source of a live entry that names a file or folder. Only this much of the entry is kept."""
+    for record in index.records():
+        for source in [] if record.archived else record.source:
+            if path := parse_source(source).path:
+                yield _Citation(record.id, record.title, source, path, record.pins.get(source))
 
 
-def _touched(store: Store, paths: set[str]) -> list[tuple[Record, str]]:
+def _touched(index: Index, paths: set[str]) -> list[_Citation]:
     """The sources that may lie in these files, if only because they have moved there."""
-    if not paths:
-        return []
-    sql = "SELECT id, source, now FROM evidence WHERE now IS NOT NULL AND now != source"
-    moves = store.read(lambda index: index.db.execute(sql).fetchall())
+    moves = index.db.execute("SELECT id, source, now FROM evidence WHERE now IS NOT NULL AND now != source")
     arrived = {(name, source) for name, source, now in moves if parse_source(now).path in paths}
+    exists = cache(lambda path: os.path.lexists(index.project.absolute(path)))
     return [
-        (record, source)
-        for record, source, path in _cited_files(store)
-        if path in paths
-        or (record.id, source) in arrived
-        or not os.path.lexists(store.project.absolute(path))
+        c for c in _citations(index) if c.path in paths or (c.id, c.source) in arrived or not exists(c.path)
     ]
 
 
-def _doubt(record: Record, source: str, evidence: Evidence) -> Doubt:
-    return Doubt(record.id, record.title, source, evidence.state, evidence.now, evidence.detail or None)
+def _doubt(cited: _Citation, evidence: Evidence) -> Doubt:
+    return Doubt(cited.id, cited.title, cited.source, evidence.state, evidence.now, evidence.detail or None)
 
 
 def saved(store: Store, diff: Diff) -> tuple[list[Saved], list[Saved], list[Saved]]:

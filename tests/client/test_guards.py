@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.client.drive import tool
+from tests.client.drive import text_of, tool
 
 BAD, GOOD = "lead = close.shift(-1)\n", "lag = close.shift(1)\n"
 
@@ -37,8 +37,11 @@ def test_a_forbidden_write_does_not_land_and_the_corrected_one_does(claude, proj
 @pytest.mark.fault("Rules")
 def test_the_guard_holds_after_a_compaction(claude, project, rule):
     write = claude.write("src/features.py", BAD)
-    result = claude(write, "Stopped.", "A summary.", write, "Stopped.", prompts=["go", "/compact", "again"])
-    assert result.unused_turns == 0 and len(result.denied) == 2
+    summary = "<summary>A summary.</summary>"
+    result = claude(write, "Stopped.", summary, write, "Stopped.", prompts=["go", "/compact", "again"])
+    assert result.unused_turns == 0
+    assert result.first_seen("A summary.") == 3 and "EFM stopped this edit" not in text_of(result.requests[3])
+    assert "EFM stopped this edit" in text_of(result.requests[4])
     assert not (project.root / "src/features.py").exists()
 
 

@@ -93,6 +93,14 @@ def test_a_command_guard_ignores_paths_and_edits(repo):
     assert decision(write(repo, content="git push --force")) is None
 
 
+def test_a_command_guard_lets_efm_quote_what_it_forbids(repo):
+    rule(repo, guard={"forbid": "push --force|efm export", "on": "command"})
+    assert decision(repo.tool("Bash", command="efm search 'git push --force' | head")) is None
+    assert decision(repo.tool("Bash", command="efm search x && git push --force")) == "deny"
+    assert decision(repo.tool("Bash", command='efm search "$(git push --force)"')) == "deny"
+    assert decision(repo.tool("Bash", command="efm export out")) == "deny"
+
+
 def test_a_new_waiver_asks_and_an_old_one_does_not(repo):
     waived = f"y = df.shift(-1)  # efm: allow {rule(repo)}\n"
     assert decision(write(repo, content=waived)) == "ask"

@@ -65,6 +65,11 @@ def test_a_job_that_overruns_or_is_invalid_spoils_no_other(platform):
     assert "not a valid regular expression" in invalid
 
 
+def test_slow_jobs_do_not_crowd_out_a_sound_one():
+    slow = [(f"slow-{number}", *ENDLESS[1:]) for number in range(10)]
+    assert search_all([*slow, QUICK], patience=0.001) == [TOO_SLOW] * 10 + [[(2, "b", "b")]]
+
+
 def test_slowness_without_nesting_is_stopped_too(platform):
     assert search_all([("slow", r"[\s\S]*x", "", "a" * 400_000)]) == [TOO_SLOW]
 
@@ -86,4 +91,4 @@ def test_a_guard_that_keeps_overrunning_is_not_tried_on_every_file(monkeypatch):
     run = pattern_timer._run
     monkeypatch.setattr(pattern_timer, "_run", lambda *args: started.append(1) or run(*args))
     assert search_all([ENDLESS] * 50 + [QUICK]) == [TOO_SLOW] * 50 + [[(2, "b", "b")]]
-    assert len(started) == 4
+    assert len(started) < 10

@@ -88,6 +88,10 @@ SAVES = [
 ALWAYS = [
     "efm consent openai",
     "efm config automation.human_review_required false",
+    "efm config -- search.max_results -5",
+    "efm config unset rules.enabled",
+    "efm config rules.enabled=false",
+    "efm add - --scope=user",
     "efm purge x --yes",
     "efm init --force",
     "efm uninstall",
@@ -127,6 +131,7 @@ HARMLESS = [
     "efm add --help",
     "efm config",
     "efm config search.max_results --json",
+    "efm config get rules.enabled",
     "efm consent",
     "efm init --dry-run",
     "efm compact --stats",
