@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -76,6 +77,7 @@ def read_entries(file: str | None, flags: dict[str, Any]) -> list[Any]:
     return [{"type": "lesson", "classification": "soft", "content": [fields.get("title", "-")], **fields}]
 
 
+@cache  # a command is run again if it meets a corrupt index, and stdin can be read only once
 def read_json(file: str) -> list[Any]:
     name = "stdin" if file == "-" else file
     if file.lstrip().startswith(("{", "[{")):  # `efm add --json '{...}'` reads as naturally as a pipe

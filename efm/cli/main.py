@@ -9,8 +9,9 @@ from importlib import import_module
 import click
 
 from efm import __version__
-from efm.cli.common import examples, print_json, say
-from efm.core.errors import EfmError
+from efm.cli.common import examples, print_json, say, warn
+from efm.core.errors import EfmError, IndexDamagedError
+from efm.core.project import Project
 
 # Each heading of the help, with its commands by the module that defines them.
 COMMANDS = {
@@ -39,6 +40,20 @@ COMMANDS = {
 }
 _HOMES = {
     name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()
+}
+
+# These report such trouble themselves, or are not about the store in the working folder.
+_SILENT = {
+    "init",
+    "uninstall",
+    "doctor",
+    "config",
+    "status",
+    "repair",
+    "verify",
+    "consent",
+    "completion",
+    "mcp",
 }
 
 
@@ -81,12 +96,30 @@ def efm() -> None:
     """Evidence-first project memory for Claude Code."""
 
 
+@efm.result_callback()
+def _warn_of_trouble(_: object) -> None:
+    """A skipped line or a misspelt setting changes any answer, so every command mentions it."""
+    if click.get_current_context().invoked_subcommand not in _SILENT and (project := Project.find()):
+        from efm.store import Store, health
+
+        store = Store(project, lenient=True)
+        warnings = list(store.settings.warnings)
+        if index := store.fresh_index():
+            with index:
+                warnings += health.damage(index)
+        for warning in warnings:
+            warn(warning)
+
+
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a legacy code page cannot spell every entry
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        efm(prog_name="efm", windows_expand_args=False)
+        try:
+            efm(prog_name="efm", windows_expand_args=False)
+        except IndexDamagedError:  # it has been thrown away, and the second run builds a new one
+            efm(prog_name="efm", windows_expand_args=False)
     except (EfmError, OSError) as error:
         say(f"error: {error}", err=True, fg="red")
         if "--json" in sys.argv:
@@ -99,7 +132,6 @@ def run() -> None:
 def _start_queued_work() -> None:
     """Vectors fill in behind a save."""
     if "efm.store.saving" in sys.modules:
-        from efm.core.project import Project
         from efm.store import jobs
 
         if (project := Project.find()) and jobs.queued(project):

@@ -15,3 +15,7 @@ class NotFoundError(EfmError):
 
 class StorageError(EfmError):
     """The disk refused a read or a write. Nothing is left half-written."""
+
+
+class IndexDamagedError(StorageError):
+    """The index turned out to be corrupt in the middle of a read, and has been thrown away."""

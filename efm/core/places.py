@@ -8,7 +8,7 @@ from efm.core import globs
 from efm.core.record import Record
 from efm.core.sources import tidy_path
 
-_FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(])"
+_FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(]|\.\w)"
 
 
 def named_files(text: str) -> list[str]:

@@ -49,7 +49,7 @@ def parse_source(text: str) -> Source:
     """Never fails: text in no other form is a path, which may then turn out not to exist."""
     text = text.strip()
     lower = text.lower()
-    if lower.startswith(("http://", "https://")):
+    if lower.startswith(("http://", "https://", "obsidian://")):
         return Source("url", name=text)
     if lower.startswith("conversation:"):
         return Source("conversation", name=_split_lines(text[len("conversation:") :])[0].strip())

@@ -8,7 +8,7 @@ import sqlite3
 
 from efm import __version__
 from efm.core import files, globs
-from efm.core.errors import StorageError
+from efm.core.errors import IndexDamagedError
 from efm.core.project import Project
 from efm.core.record import Record
 
@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 FORMAT = f"{__version__}/1"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
-
-
-class IndexDamagedError(StorageError):
-    """The index turned out to be corrupt in the middle of a read, and has been thrown away."""
 
 
 class Place:

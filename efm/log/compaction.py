@@ -89,6 +89,9 @@ class Compaction:
             shard = log.own(log.shard(name))
             files.write_atomic(shard, self._extended(shard, moved), durable=True)
         files.write_atomic(log.own(log.path), self._new_log(signature), durable=True)
+        if self.result.segments_folded:
+            # Git takes a folder that has emptied for a renamed one, and open branches would then conflict.
+            files.write_atomic(os.path.join(log.segment_folder, ".gitkeep"), "")
         for segment in self.snapshot.paths[:-1]:
             files.remove(segment)
         self.result.duration_ms = round((time.monotonic() - self.started) * 1000)

@@ -10,7 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-    Stamp = tuple[int, str]  # the revision that set a field, and the hash of the version that did
+    # The revision that set a field, and the hash of the version that did. Concurrent deprecations are all
+    # named, joined by "+", since a restore undoes only those that it has seen.
+    Stamp = tuple[int, str]
 
 UNSET: Stamp = (0, "")  # as the entry was created
 _META = "_meta."
@@ -116,15 +118,13 @@ def read_stamps(revisions: object, own: str) -> dict[str, Stamp]:
 def tombstone(version: Version) -> bytes:
     """What stands for a deprecated version in the compacted log. Every clone makes the same line.
 
-    It keeps any field set after the deprecation, since a restore on another branch would not have that.
+    It keeps any edit that the deprecation may not have seen, since a restore on another branch lacks it.
     """
     head = Head.of(version)
-    deprecation = head.stamps.get("deprecated", UNSET)[0]
-    kept = {
-        field: stamp
-        for field, stamp in head.stamps.items()
-        if stamp[0] > deprecation or field == "deprecated"
-    }
+    revision, setter = head.stamps.get("deprecated", UNSET)
+    if setter != version.hash and "updated_at" in version.meta:
+        revision = 0  # an update after the deprecation may have merged in edits of any revision
+    kept = {f: stamp for f, stamp in head.stamps.items() if stamp[0] > revision or f == "deprecated"}
     stub = Head({"id": version.id}, {}, set())
     for field in sorted({"deprecated", *kept}):
         stub.take(field, head)
@@ -144,13 +144,15 @@ def merge(heads: list[Head]) -> tuple[Head, list[Json]]:
     merged = Head({}, {}, set().union(*(head.lineage for head in heads)), newest.version)
     conflicts = []
     for field in sorted(set().union(*(head.fields() | head.stamps.keys() for head in heads))):
-        rivals = _rivals(
-            field, [head for head in heads if not head.partial or field in head.fields()] or heads
-        )
+        holders = [head for head in heads if not head.partial or field in head.fields()] or heads
+        rivals = [head for head in holders if _standing(field, head, holders)] or holders
         winner = max(rivals, key=lambda head: _precedence(field, head))
         merged.take(field, winner)
         if field in winner.stamps:
             merged.stamps[field] = winner.stamps[field]
+            retired = [head for head in rivals if field == "deprecated" and head.values.get(field)]
+            if setters := set().union(*(_standing(field, head, holders) for head in retired)):
+                merged.stamps[field] = (winner.stamps[field][0], "+".join(sorted(setters)))
         lost = {_text(head.value(field)): head for head in rivals if head.value(field) != winner.value(field)}
         if field != "created_at" and not field.startswith(_META):
             conflicts += [
@@ -162,19 +164,17 @@ def merge(heads: list[Head]) -> tuple[Head, list[Json]]:
     return merged, conflicts
 
 
-def _rivals(field: str, heads: list[Head]) -> list[Head]:
-    """The heads whose value for the field no other head has knowingly replaced."""
+def _setters(field: str, head: Head) -> set[str]:
+    return set(head.stamps[field][1].split("+")) if field in head.stamps else set()
 
-    def replaced(head: Head) -> bool:
-        stamp = head.stamps.get(field, UNSET)
-        later = (other for other in heads if other.stamps.get(field, UNSET) not in (stamp, UNSET))
-        return any(stamp == UNSET or stamp[1] in other.lineage for other in later)
 
-    return [head for head in heads if not replaced(head)] or heads
+def _standing(field: str, head: Head, heads: list[Head]) -> set[str]:
+    """The versions behind the head's value that no other head has seen and then moved on from."""
+    moved_on = (other.lineage - _setters(field, other) for other in heads if field in other.stamps)
+    return _setters(field, head).difference(*moved_on)
 
 
 def _precedence(field: str, head: Head) -> tuple[bool, Stamp, str]:
-    # A restore undoes only the deprecations that it had seen.
     retired = field == "deprecated" and bool(head.values.get(field))
     return retired, head.stamps.get(field, UNSET), _text(head.value(field))
 

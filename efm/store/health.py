@@ -15,14 +15,8 @@ if TYPE_CHECKING:
 def concerns(store: Store, index: Index) -> list[str]:
     """One line each, ending with the command to run. Quick at any size."""
     found = [store.settings.error] if store.settings.error else list(store.settings.warnings)
-    meta, totals = index.meta, index.meta["totals"]
-    if problems := meta["problems"]:
-        first = problems[0]
-        step = "efm repair" if any(problem["skipped"] for problem in problems) else "efm status"
-        found.append(
-            f"{count(meta['problem_count'], 'problem')} in the log, the first at "
-            f"{first['file']}:{first['line']}: {first['problem']} (`{step}`)"
-        )
+    found += damage(index)
+    totals = index.meta["totals"]
     if conflicts := index.db.execute("SELECT count(*) FROM conflicts").fetchone()[0]:
         found.append(f"{count(conflicts, 'entry')} with a merge conflict (`efm status`)")
     if doubts := len(in_doubt(index)):
@@ -32,6 +26,18 @@ def concerns(store: Store, index: Index) -> list[str]:
     if (stamped := store.config.efm_version) and stamped != __version__:
         found.append(f"set up by EFM {stamped}, but this is {__version__} (`efm init --upgrade`)")
     return found
+
+
+def damage(index: Index) -> list[str]:
+    """A line on what is wrong with the log's lines, if anything is."""
+    if not (problems := index.meta["problems"]):
+        return []
+    first = problems[0]
+    step = "efm repair" if any(problem["skipped"] for problem in problems) else "efm status"
+    return [
+        f"{count(index.meta['problem_count'], 'problem')} in the log, the first at "
+        f"{first['file']}:{first['line']}: {first['problem']} (`{step}`)"
+    ]
 
 
 def in_doubt(index: Index) -> list[str]:

@@ -71,10 +71,12 @@ def level_index_by(store: Store, deadline: float | None) -> Index | None:
 
 
 @contextmanager
-def writing(store: Store) -> Iterator[Writer]:
+def writing(store: Store, timeout: float) -> Iterator[Writer]:
     with store.reading() as index:
         unusable = index.unusable
-    with closing(projection.blank(":memory:") if unusable else projection.connect(store.project, 60)) as db:
+    with closing(
+        projection.blank(":memory:") if unusable else projection.connect(store.project, timeout)
+    ) as db:
         try:
             with Writer(db) as writer:
                 yield writer

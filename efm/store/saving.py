@@ -152,6 +152,8 @@ def saving(store: Store, scope: str) -> Iterator[Save]:
             ):
                 for folded in save.folded.values():
                     writer.put(folded)
-                writer.meta["signature"] = None if writer.meta["problem_count"] else signature
+                # A save may have mended a reported problem, which only a catch-up would notice.
+                reported = any(problem["id"] in save.folded for problem in writer.meta["problems"])
+                writer.meta["signature"] = None if reported else signature
     if store.on_saved:
         store.on_saved(store)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from efm.core.errors import InvalidError, NotFoundError
+from efm.core.errors import IndexDamagedError, InvalidError, NotFoundError
 from efm.core.project import Project
 from efm.core.record import Record
-from efm.index.reader import Index, IndexDamagedError
+from efm.index.reader import Index
 from efm.log.files import WRITABLE_SCOPES, Log, logs_of, signature_of
 from efm.schema import settings
 
@@ -81,11 +81,11 @@ class Store:
             with self.reading() as index:
                 return ask(index)
 
-    def writing(self) -> AbstractContextManager[Writer]:
+    def writing(self, timeout: float = 60) -> AbstractContextManager[Writer]:
         """A transaction on the index, for what upkeep has learned. It never touches the log."""
         from efm.store import indexing
 
-        return indexing.writing(self)
+        return indexing.writing(self, timeout)
 
     def saving(self, scope: str = "project") -> AbstractContextManager[Save]:
         """A batch of changes to one log: all are on the disk when the block ends, or none."""

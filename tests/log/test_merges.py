@@ -1,0 +1,121 @@
+"""What git does to a log."""
+
+import pytest
+
+from efm import EfmError
+from tests.support import Repo, entry
+
+
+def branch(repo, name, work):
+    repo.git("checkout", "-q", "-b", name, "main")
+    work(repo.memory)
+    repo.commit(name)
+
+
+def live(repo):
+    return sorted(stored.title for stored in repo.memory.entries())
+
+
+@pytest.mark.fault("Merge")
+def test_in_team_mode_two_saves_merge_without_the_union_attribute(repo):
+    (repo.root / ".memory/.gitattributes").unlink()
+    repo.configure(team={"enabled": True})
+    shared = repo.add("Shared")
+    repo.commit()
+    branch(repo, "a", lambda memory: (memory.add(entry("A")), memory.update(shared, {"tags": ["a"]})))
+    branch(repo, "b", lambda memory: (memory.add(entry("B")), memory.update(shared, {"rule": "From b"})))
+    repo.git("merge", "--no-edit", "a")
+    assert live(repo) == ["A", "B", "Shared"]
+    assert (repo.memory.get(shared).tags, repo.memory.get(shared).rule) == (["a"], "From b")
+    assert repo.log.read_text() == ""
+
+    with pytest.raises(EfmError, match="default branch"):
+        repo.memory.compact()
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "b")
+    assert repo.memory.compact()["segments_folded"] == 5
+    assert not list((repo.root / ".memory/segments").glob("*.jsonl"))
+    assert live(repo) == ["A", "B", "Shared"]
+
+
+@pytest.mark.fault("Merge")
+@pytest.mark.parametrize("how", ["merge", "rebase", "cherry-pick"])
+@pytest.mark.parametrize("onto", ["a", "b"])
+@pytest.mark.parametrize("both_compact", [False, True])
+def test_a_retirement_survives_compaction_and_a_branch_that_appends(repo, how, onto, both_compact):
+    kept, retired = repo.add("Kept"), repo.add("Retired")
+    repo.commit()
+
+    def append(memory):
+        memory.add(entry("New"))
+        memory.update(retired, {"tags": ["late"]})
+        if both_compact:
+            memory.compact()
+
+    branch(repo, "a", lambda m: (m.deprecate(retired), m.update(kept, {"title": "Edited"}), m.compact()))
+    branch(repo, "b", append)
+    repo.git("checkout", "-q", onto)
+    repo.git(how, *["--no-edit"] * (how == "merge"), "b" if onto == "a" else "a")
+    assert live(repo) == ["Edited", "New"]
+    assert repo.memory.restore(retired).entry.tags == ["late"]
+
+
+def test_cherry_picking_only_a_compaction_loses_no_entry(repo):
+    first = repo.add("First")
+    repo.add("Second")
+    repo.commit()
+    branch(repo, "a", lambda memory: memory.update(first, {"title": "Edited"}))
+    repo.memory.compact()
+    repo.commit()
+    repo.git("checkout", "-q", "main")
+    repo.git("cherry-pick", "a")
+    assert live(repo) == ["Edited", "Second"]
+
+
+@pytest.mark.fault("Merge")
+def test_a_save_after_a_pull_adds_one_line(repo, tmp_path):
+    repo.commit()
+    repo.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    assert clone.memory.search("anything") == []
+    repo.memory.add_many([entry(f"Pulled {number}") for number in range(8)])
+    repo.commit()
+    clone.git("pull", "-q")
+    clone.add("Mine")
+    assert clone.git("diff", "--numstat") == "1\t0\t.memory/events.jsonl\n"
+    assert clone.git("status", "--porcelain") == " M .memory/events.jsonl\n"
+    assert len(live(clone)) == 9
+
+
+def test_status_reports_a_conflict_until_an_update_settles_it(repo):
+    shared = repo.add("Shared")
+    repo.commit()
+    branch(repo, "a", lambda memory: memory.update(shared, {"rule": "Use tabs"}))
+    branch(repo, "b", lambda memory: memory.update(shared, {"rule": "Use spaces"}))
+    repo.git("merge", "--no-edit", "a")
+    repo.memory.compact()
+    shown = repo.efm("status").stdout
+    assert all(text in shown for text in (shared, "Use tabs", "Use spaces"))
+    repo.memory.update(shared, {"rule": repo.memory.get(shared).rule})
+    assert repo.memory.status()["conflicts"] == []
+
+
+def test_status_names_untracked_store_files(repo):
+    repo.add()
+    assert ".memory/events.jsonl" in repo.memory.status()["untracked"]
+    repo.commit()
+    assert repo.memory.status()["untracked"] == []
+
+
+def test_nothing_is_compacted_during_a_merge(repo):
+    first = repo.add()
+    repo.commit()
+    branch(repo, "a", lambda memory: [memory.update(first, {"title": title}) for title in "ABC"])
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "a")
+    before = repo.log.read_bytes()
+    repo.hook("Stop")
+    repo.drain()
+    with pytest.raises(EfmError, match="merge is under way"):
+        repo.memory.compact()
+    assert repo.log.read_bytes() == before

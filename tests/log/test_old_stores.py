@@ -1,0 +1,60 @@
+"""The logs and shards of EFM 3.2."""
+
+import json
+
+import pytest
+
+from efm import InvalidError
+from efm.core.project import Project
+from efm.store import Store
+from efm.store.tidying import keep_old_deprecations
+from tests.support import entry
+
+OLD = entry(
+    "Cache keys need the tenant", id="lesson-Cache-1", created_at="2026-02-03", source=["gone.py:L0-L0"]
+)
+NEWER = {**OLD, "rule": "Prefix the tenant id"}
+
+
+@pytest.fixture
+def compacted_by_3_2(repo):
+    """Its shards have an entry's final deprecation first, and its log has no trace of the entry."""
+    lines = [{**NEWER, "deprecated": True}, OLD, NEWER]
+    repo.write(".memory/archive/events_2026Q1.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    return repo
+
+
+def test_an_entry_that_breaks_every_limit_can_be_read_edited_and_retired(repo):
+    repo.append({**OLD, "title": "long " * 60, "content": ["a"] * 9, "rule": "", "custom": {"kept": 1}})
+    before = repo.log.read_bytes()
+    assert [hit.id for hit in repo.memory.search("long")] == [OLD["id"]]
+    assert repo.log.read_bytes() == before
+    assert repo.memory.update(OLD["id"], {"tags": ["cache"]}).entry.to_dict()["custom"] == {"kept": 1}
+    assert repo.memory.deprecate(OLD["id"]).entry.deprecated
+
+
+def test_a_deprecation_in_a_shard_is_last_in_the_history(compacted_by_3_2):
+    memory = compacted_by_3_2.memory
+    assert [version["deprecated"] for version in memory.history(OLD["id"])] == [False, False, True]
+    assert memory.get(OLD["id"]).deprecated
+    assert memory.search("tenant", as_of="2026-12-01") == []
+    assert memory.restore(OLD["id"]).entry.rule == NEWER["rule"]
+
+
+@pytest.mark.parametrize("how", ["upgrade", "compact"])
+def test_it_then_survives_a_merge_with_an_old_branch(compacted_by_3_2, how):
+    repo = compacted_by_3_2
+    keep_old_deprecations(Store(Project(repo.root))) if how == "upgrade" else repo.memory.compact()
+    repo.append(OLD, NEWER)
+    assert repo.memory.entries() == []
+    assert repo.memory.search("tenant", archive=True)[0].entry.rule == NEWER["rule"]
+    with pytest.raises(InvalidError, match="efm restore"):
+        repo.memory.update(OLD["id"], {"deprecated": False})
+
+
+def test_compaction_adopts_old_lines_before_it_moves_them(repo):
+    repo.append(OLD, NEWER)
+    repo.memory.compact()
+    repo.append(OLD)
+    assert repo.memory.get(OLD["id"]).rule == NEWER["rule"]
+    assert [version["rule"] for version in repo.memory.history(OLD["id"])] == [OLD["rule"], NEWER["rule"]]
