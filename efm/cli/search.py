@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from efm.cli.common import command, memory, print_json, say, say_entry
@@ -39,6 +41,9 @@ def search(
     as_json: bool,
 ) -> None:
     """Find entries by a question, an identifier, a path or an error."""
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # numpy's thread pool is slow to start, and unused here
     opened = memory()
     hits = opened.search(" ".join(query), mode=mode, limit=limit, archive=archive, as_of=as_of)
     notes = opened.annotate(hits) if annotate else {}

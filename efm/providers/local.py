@@ -12,14 +12,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
+    from efm.providers.onnx import Model
     from efm.schema.config import Config
     from efm.schema.sections.providers import LocalEmbedder as Settings
 
-_MAX_TOKENS = 256  # MiniLM was trained on no more
-_MAX_CHARACTERS = _MAX_TOKENS * 16
 _MAX_THREADS = 4
 
-_loaded: dict[str, _Model] = {}
+_loaded: dict[tuple[str, bool], Model] = {}
 
 
 def fetch(config: Config, announce: Callable[[str], None], root: str = ".") -> bool:
@@ -49,11 +48,15 @@ class LocalEmbedder(Embedder):
         return 0.0 if self.name == hub.DEFAULT_MODEL else super().baseline(deadline)
 
     def _embed(self, texts: Sequence[str], *, query: bool, deadline: float | None) -> Sequence[Any]:
+        try:
+            from efm.providers.onnx import Model
+        except ImportError as error:
+            raise ProviderError(f"the local embedder cannot be loaded ({error}); reinstall EFM") from error
         prefix = self._settings.query_prefix if query else self._settings.document_prefix
         try:
-            if self._version not in _loaded:
-                _loaded[self._version] = _Model(self._folder, self._weights)
-            model = _loaded[self._version]
+            if (key := (self._weights + self._version, query)) not in _loaded:
+                _loaded[key] = Model(self._weights, os.path.join(self._folder, hub.TOKENIZER), query=query)
+            model = _loaded[key]
             return _each(lambda text: model.embed(prefix + text, self._settings.pooling), texts)
         except Exception as error:  # onnxruntime and tokenizers raise classes with no narrower base
             cause = str(error).strip().partition("\n")[0][-160:]
@@ -89,43 +92,3 @@ def _each(work: Callable[[str], Any], texts: Sequence[str]) -> list[Any]:
 
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, texts))
-
-
-class _Model:
-    def __init__(self, folder: str, weights: str) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # official builds report to Microsoft unless told not to
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._inputs = [spec.name for spec in self._session.get_inputs()]
-        self._tokenizer = _tokenizer(os.path.join(folder, hub.TOKENIZER))
-
-    def embed(self, text: str, pooling: str) -> Any:
-        """One text a run. The model scales its integers by the whole input, so in a batch a vector would
-        depend on its neighbours; and with no padding to compute, this is no slower."""
-        import numpy as np
-
-        clean = text[:_MAX_CHARACTERS].encode("utf-8", "replace").decode()  # no lone surrogates
-        ids = np.array([self._tokenizer.encode(clean).ids], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        if output.ndim == 1:  # the model pools by itself
-            return output
-        return output[0] if pooling == "cls" else output.mean(axis=0)
-
-
-def _tokenizer(path: str) -> Any:
-    import tokenizers
-
-    tokenizer: Any = tokenizers.Tokenizer.from_file(path)
-    if not hasattr(tokenizer, "compile"):  # before tokenizers 1.0
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(_MAX_TOKENS)
-        return tokenizer
-    tokenizer.padding = None
-    tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
-    return tokenizer.compile()

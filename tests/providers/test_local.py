@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from efm.core.project import Project
-from efm.providers import ProviderError, hub
+from efm.providers import ProviderError, hub, onnx
 from efm.providers.embedding import embedders
 from efm.schema.config import resolve
 
@@ -152,3 +154,24 @@ def test_using_the_model_imports_no_hub_client_and_leaves_no_telemetry(repo, mod
     assert b"onnxruntime" in loaded.split()
     assert not {b"huggingface_hub", b"pydantic"} & set(loaded.split())
     assert not list(home.iterdir())
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.text(max_size=6) | st.sampled_from([" unAffable", "[SEP]", "##ing", "x\vy", "_ID\n"])).map(
+        "".join
+    )
+)
+@example("Why does split_arg_string() fail on OC-41252?\n\tTraceback: " + "tokenizations " * 200)
+def test_a_narrowed_vocabulary_gives_the_same_tokens(whole_tokenizer, text):
+    description, whole = whole_tokenizer
+    narrowed = onnx._narrowed(description, text)
+    assert narrowed or not (text.isascii() and text.isprintable())
+    if narrowed:
+        assert list(onnx._compile(narrowed).encode(text).ids) == list(whole.encode(text).ids)
+
+
+@pytest.fixture(scope="module")
+def whole_tokenizer(model):
+    description = Path(model, hub.TOKENIZER).read_text(encoding="utf-8")
+    return description, onnx._compile(description)
