@@ -196,6 +196,16 @@ def test_an_order_in_capitals_needs_no_reason(path):
     assert titles(path, f"{lead}Amounts must be in cents", WORTH_KEEPING) == []
 
 
+def test_notes_on_architecture_give_their_choices_and_listed_rules():
+    text = (
+        "# Architecture\n\nThe app has three tiers.\n\n"
+        "We chose SQLite because the app ships as one binary.\n\n## Rules\n\n"
+        "1. All queries go through `repo.py`.\n\n## Gotchas\n\n- The CI clock is set to UTC+9.\n"
+    )
+    kinds = [entry["type"] for entry in found("ARCHITECTURE.md", text, WORTH_KEEPING)]
+    assert kinds == ["decision", "constraint", "lesson"]
+
+
 def test_a_marker_is_enough_in_any_script():
     text = "# LESSON: the price cache is per process\nx = 1\n# WARNING：不要在事务里调用这个函数，会死锁\n"
     assert [entry["type"] for entry in found("a.py", text, WORTH_KEEPING)] == ["lesson", "risk"]

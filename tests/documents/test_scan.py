@@ -102,6 +102,14 @@ def test_scan_puts_reports_first_and_skips_what_has_not_changed(repo):
     assert len(repo.memory.scan(everything=True)) == 7
 
 
+def test_a_run_that_reaches_the_limit_is_continued_by_the_next(repo, monkeypatch):
+    monkeypatch.setattr("efm.capture.documents.scan.MOST_DRAFTS", 1)
+    repo.write("notes.md", f"{RULE}\n\n{OTHER}\n")
+    first, second = repo.memory.scan(), repo.memory.scan()
+    assert "limit of 1" in first.notices[0] and second.notices == []
+    assert sorted(sources(first + second)) == ["notes.md:L1", "notes.md:L3"]
+
+
 def test_a_dry_run_leaves_the_next_scan_its_work(repo):
     repo.write("notes.md", RULE)
     repo.commit()

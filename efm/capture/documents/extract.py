@@ -138,11 +138,14 @@ def _in_run(path: str, kind: Genre, run: list[Block]) -> list[Candidate] | None:
 
 def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]:
     lists_rules = kind in (Genre.INSTRUCTIONS, Genre.ADVICE)
+    announced = lists_rules and _RULES_HEADING.match(section.heading.text)  # then every item is one
+    implied = "lesson" if re.search(r"(?i)lesson|gotcha|pitfall", section.heading.text) else "constraint"
     for block in _completed(section):
         if block.row or not (reading := wording.read(block.text, block.label)):
             continue
-        if lists_rules and not reading.order and wording.is_instruction(reading.sentences[0]):
-            reading = replace(reading, order=True, type=reading.type if reading.marked else "constraint")
+        instructs = lists_rules and wording.is_instruction(reading.sentences[0])
+        if not reading.order and (instructs or (announced and block.depth == 1)):
+            reading = replace(reading, order=True, type=reading.type if reading.marked else implied)
         about = (
             section.heading.text
             if wording.dangles(reading.sentences[0]) or wording.refers_back(reading.key)
@@ -156,7 +159,7 @@ def _prose_score(kind: Genre, reading: wording.Reading) -> float:
     score -= 1.5 * wording.dangles(reading.sentences[0])
     if kind is not Genre.INSTRUCTIONS:
         score -= 0.75 * wording.addresses_reader(" ".join(reading.sentences))
-        score -= 1.0 * (not reading.order)
+        score -= 1.0 * (not reading.order and reading.type != "decision")
     if kind in (Genre.GENERAL, Genre.ADVICE):  # advice to a product's users ranks below notes for its makers
         score -= 2 * bool(kind is Genre.GENERAL and _OPTION.match(reading.sentences[0]))
         score -= max(score - WORTH_KEEPING, 0) / 2

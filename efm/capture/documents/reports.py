@@ -26,7 +26,7 @@ _PART_NAMES = {
     "actions": r"action items?|follow[- ]?ups?|corrective actions?|next steps",
     "symptom": r"symptoms?|what happened|problem|error|issue|summary|description|overview",
     "impact": r"(?:customer |user )?impact",
-    "decision": r"decision(?: outcome)?|decided|outcome|chosen option",
+    "decision": r"decision(?: outcome)?|decided|outcome",
     "context": r"context(?: and problem statement)?|background|motivation",
     "rationale": r"rationale|why|reasons?|reasoning",
     "consequences": r"(?:positive |negative )?consequences?|implications?|trade-?offs?",
@@ -185,6 +185,8 @@ def _incident(title: str, parts: Parts, source: list[str]) -> Candidate:
     lessons = parts["lesson"] or list(filter(wording.is_order, parts["actions"]))
     rule = _orders(lessons) or _orders(parts["fix"]) or _joined(lessons) or fix or _joined(parts["actions"])
     labels = {"": symptom, "Cause: ": cause, "Fix: ": fix, "Lesson: ": _joined(lessons)}
+    if not fix:
+        labels["Actions: "] = _joined([text for text in parts["actions"] if text not in lessons])
     level = re.search(
         r"(?i)(?P<S1>\b(?:s|sev|p)?[- ]?[01]\b|critical)|(?P<S2>2|high|major)|(?P<S3>[3-5]|low|m)",
         _joined(parts["severity"]),

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from efm import __version__
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 
+MOST_DRAFTS = 300
 _PARSED_PER_DOCUMENT = 10  # files that are parsed for each one that `scan.max_documents` allows
 _FAVOUR = 0.5
 _CROWDING = 0.15  # what each further candidate from one file loses, so that no file fills the top
@@ -42,10 +44,11 @@ def import_file(store: Store, file: str, *, dry_run: bool) -> Found:
     path = _admitted(store, file)
     text = discovery.read(store.project.absolute(path), path, store.config)
     chosen = [each for each in extract.candidates(path, text) if each.score >= WORTH_A_LOOK]
-    found = Found(_propose(store, chosen, f"efm import {path}", dry_run=dry_run))
+    found = Found()
+    complete = _propose(store, chosen, f"efm import {path}", found, dry_run=dry_run)
     if genre(path) is Genre.BOILERPLATE:
         found.notices.append(f"{path} is {Genre.BOILERPLATE.value}, which gives no entries.")
-    if known := len(chosen) - len(found.drafts):
+    if complete and (known := len(chosen) - len(found.drafts)):
         found.notices.append(f"Left out {count(known, 'candidate')} already saved, drafted or rejected.")
     return found
 
@@ -83,7 +86,7 @@ def scan(store: Store, *, dry_run: bool, everything: bool, notes: bool, progress
     chosen = [each for document in documents[:limit] for each in document]
     chosen += history.candidates(project.root, commits, set(seen.commits))
     chosen.sort(key=lambda each: -each.score)
-    found.drafts = _propose(store, chosen, "efm scan", dry_run=dry_run)
+    complete = _propose(store, chosen, "efm scan", found, dry_run=dry_run)
     if notes:
         entries = [each.entry for each in auto_memory.candidates(project, config, found.notices)]
         found.drafts[:0] = Drafts(store).propose(
@@ -93,7 +96,7 @@ def scan(store: Store, *, dry_run: bool, everything: bool, notes: bool, progress
         found.notices.append(f"Only the best {count(limit, 'file')} were used; `efm scan --all` uses all.")
     if unchanged := len(signatures) - len(changed):
         found.notices.append(f"Skipped {count(unchanged, 'file')} unchanged since the last scan.")
-    if not dry_run:
+    if complete and not dry_run:
         seen.save(signatures, [commit.hash for commit in commits])
     return found
 
@@ -125,19 +128,23 @@ def _ranked(
     return sorted(filter(None, documents), key=lambda document: -document[0].score)
 
 
-def _propose(store: Store, chosen: list[Candidate], request: str, *, dry_run: bool) -> list[Record]:
+def _propose(store: Store, chosen: list[Candidate], request: str, found: Found, *, dry_run: bool) -> bool:
+    """Add drafts to `found`. False if there were more candidates than one run takes."""
     if not chosen:
-        return []
+        return True
     drafts, distinct = Drafts(store), dict[str, Candidate]()
     for each in chosen:  # a comment that was copied to several files has a different title in each
         distinct.setdefault(" ".join(each.entry["content"]), each)
     # A candidate that was reworded before it was saved is no repeat by its words, but it is by its evidence.
     cited = {mark for record in (*store.records(retired=True), *drafts.pending()) for mark in _marks(record)}
-    entries = [
-        each.entry for each in distinct.values() if not cited or not _is_cited(store, each.entry, cited)
-    ]
+    new = (each.entry for each in distinct.values() if not cited or not _is_cited(store, each.entry, cited))
+    entries = list(islice(new, MOST_DRAFTS))
     entries = entries if dry_run else sharpen(store, entries)  # a preview sends nothing to a provider
-    return drafts.propose(entries, by="import", request=request, dry_run=dry_run)
+    found.drafts += drafts.propose(entries, by="import", request=request, dry_run=dry_run)
+    if next(new, None) is None:
+        return True
+    found.notices.append(f"Stopped at the limit of {MOST_DRAFTS} drafts. Run it again for the rest.")
+    return False
 
 
 def _marks(record: Record) -> Iterable[str]:
