@@ -10,7 +10,7 @@ from efm.capture import stance
 from efm.capture.prose import Block, Sentence, blocks
 
 _ENOUGH = 4
-_LONGEST_PROMPT = 6000
+_NUDGE_READS = 1200  # characters: the prompt waits for this, and harvest reads the rest later
 
 _OBJECTION = (
     "no|nope|nah|wrong|not|actually|stop|wait|careful|ugh|again|incorrect|that is wrong|that is not"
@@ -59,13 +59,13 @@ _GOVERNING = frozenset(("for", "in", "on", "of", "use", "using", "add", "adding"
 
 def reads_as_lasting(prompt: str) -> bool:
     """Whether the prompt holds a correction or a rule that is worth remembering."""
-    if len(prompt) > _LONGEST_PROMPT or prompt.lstrip().startswith(("/", "<")):
+    if prompt.lstrip().startswith(("/", "<")):
         return False
     if "<" in prompt:
         from efm.core.secrets import strip_private
 
         prompt = strip_private(prompt)
-    return any(lasting(block) for block in blocks(prompt))
+    return any(lasting(block) for block in blocks(prompt[:_NUDGE_READS]))
 
 
 def lasting(block: Block, *, reacts: bool = False) -> tuple[Sentence, int] | None:

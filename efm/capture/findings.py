@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from efm.capture.prose import Sentence
@@ -49,10 +50,7 @@ class Finding:
 
     def quote_from(self, message: str) -> None:
         """Make the quote the very characters of the message, from the first sentence to the last."""
-        positions = [
-            at for at, character in enumerate(message) if character != "*" and not character.isspace()
-        ]
-        squeezed = "".join(message[at] for at in positions)
+        squeezed, positions = _squeeze(message)
         for group in (self.sentences, self.sentences[:1]):
             first, last = ("".join(text.replace("*", "").split()) for text in (group[0], group[-1]))
             start = squeezed.find(first)
@@ -80,6 +78,13 @@ class Finding:
             **({"triggers": self.triggers} if self.triggers else {}),
             "_meta": {"extraction_confidence": round(self.confidence, 2)},
         }
+
+
+@lru_cache(maxsize=1)
+def _squeeze(message: str) -> tuple[str, list[int]]:
+    """Without spacing and emphasis, and where each remaining character stood."""
+    positions = [at for at, character in enumerate(message) if character != "*" and not character.isspace()]
+    return "".join(message[at] for at in positions), positions
 
 
 def texts(sentences: Sequence[Sentence]) -> list[str]:

@@ -58,7 +58,7 @@ class Sentence:
         self.clauses = [_without_connectors(clause) for clause in self.plain.split(" , ")]
 
     def has(self, cues: str) -> bool:
-        return any(f" {cue} " in self.plain for cue in cues.split("|"))
+        return any(map(self.plain.__contains__, f" {cues.replace('|', ' | ')} ".split("|")))
 
     def starts(self, cues: str) -> bool:
         return self.clauses[0].startswith(_openings(cues))
@@ -190,4 +190,4 @@ def _without_connectors(clause: str) -> str:
 
 
 def _openings(cues: str) -> tuple[str, ...]:
-    return tuple(cue + " " for cue in cues.split("|"))
+    return tuple(f"{cues.replace('|', ' |')} ".split("|"))

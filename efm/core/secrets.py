@@ -57,10 +57,11 @@ _NAMES = (
     ("bearer", "token"),
     ("basic ", "password"),
 )
+_VALUE = r"[^\s\"'`\\,;&]"
 _ASSIGNED = (
     r"(?i)(?:word|wd|phrase|_base)?(?:\\?[\"'`])?"
     r"(?P<sign>[ \t]{0,8}(?::=|=>|[=:：])[ \t]{0,8}|[ ](?:is|was|to)[ ]|[ ])"
-    r"(?P<quote>\\?[\"'`])?(?P<value>[^\s\"'`\\,;&]{6,2000})"
+    rf"(?P<quote>\\?[\"'`])?(?P<value>{_VALUE}{{6,120}})"
 )
 _LOGIN = r"(?:://[^\s/:@]{0,100}|(?: -u| --user)[ =][\"']?[\w.@-]{1,100}(?=:\S*[^\s\d])):([^\s/@\"']{3,200})"
 _STAND_IN = (
@@ -128,8 +129,6 @@ def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | N
         return None
     value, sign = match["value"].rstrip(".:)]}>"), match["sign"].strip().lower()
     before = text[max(0, start - 12) : start].lower()
-    if re.search(_STAND_IN, value):
-        return None
     name = text[start : match.start("sign")].rstrip("\\\"'`")
     if name.lower() == "pass" and not before.endswith(("_", "-")):  # the verb, or `bypass`
         return None
@@ -142,9 +141,11 @@ def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | N
         kind = "token"
     assigned = sign in ("=", ":", ":=", "=>", "：")
     literal = (assigned and (match["quote"] or "`")[-1] != "`") or (match["sign"] == "=" and name.isupper())
-    if _is_secret(value, kind, literal=literal, introduced=bool(sign) or before.endswith("--")):
-        return match.start("value"), match.start("value") + len(value)
-    return None
+    introduced = bool(sign) or before.endswith("--")
+    if re.search(_STAND_IN, value) or not _is_secret(value, kind, literal=literal, introduced=introduced):
+        return None
+    rest = re.compile(_VALUE + "+").match(text, match.end())  # a long value is judged by its start
+    return match.start("value"), rest.end() if rest else match.start("value") + len(value)
 
 
 def _is_secret(value: str, kind: str, *, literal: bool, introduced: bool) -> bool:
@@ -163,5 +164,5 @@ def _is_secret(value: str, kind: str, *, literal: bool, introduced: bool) -> boo
     humps = len(re.findall(r"[a-z][A-Z]", value))
     if not digits:
         return len(value) >= 20 and (humps * 5 >= len(value) or (literal and value.isalpha()))
-    is_name = re.fullmatch(_CODE_NAME, value[:200]) and not (literal and len(value) >= 16)
+    is_name = re.fullmatch(_CODE_NAME, value) and not (literal and len(value) >= 16)
     return not is_name and any(map(str.isalpha, value)) and not re.match(r"\d{4}-\d\d-\d\d", value)

@@ -32,6 +32,7 @@ SECRETS = [
     ("mysql --password {} app", "Tr0ub4dor"),
     ("export SERVICE_TOKEN={}", NOISE),
     ("SIGNING_KEY={}", NOISE),
+    ("token: {} expires", NOISE * 20),
     ("İİ mật khẩu password: {}", "Tr0ub4dor"),
     ("{} and on", "-----BEGIN RSA PRIVATE " + f"KEY-----\n{NOISE}\n-----END RSA PRIVATE KEY-----"),
     ("{}", "-----BEGIN OPENSSH PRIVATE " + f"KEY-----\n{NOISE}\n{NOISE}"),
