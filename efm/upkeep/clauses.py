@@ -36,14 +36,17 @@ _PHRASES = {
     r"\bby default\b": "default",
     r"\bnon-(?=\w)": "non",
 }
-# Ruling out the insides of words first spares trying every phrase at every letter.
-_PHRASE = re.compile(
-    r"(?:(?<![a-z])|(?=n?['’<>]|[ ,]))(?:" + "|".join(f"({pattern})" for pattern in _PHRASES) + ")",
-    re.IGNORECASE,
-)
+# The search is several times faster without groups, and without trying each phrase inside words.
+_PHRASE = re.compile(rf"(?:(?<![a-z])|(?=n?['’<>]|,| and then| then))(?:{'|'.join(_PHRASES)})", re.IGNORECASE)
+_WHICH_PHRASE = re.compile("|".join(f"({pattern})" for pattern in _PHRASES), re.IGNORECASE)
 _REPLACEMENTS = list(_PHRASES.values())
 _PREFERENCE = re.compile(r"(\b(?:prefer|favou?r|choose)\w* (?!to )[^.;]*?) (?:over|to) ", re.IGNORECASE)
 _EXCLUSION = re.compile(r"\b((?:keep|kept|stay|leave|left)s?\b[^.;]*?) (?:out of|away from) ", re.IGNORECASE)
+# "Staging: reset the queue" opens with its scope, and "Note: reset the queue" with nothing.
+_HEADING = re.compile(
+    r"^(?:(?:note|rule|lesson|decision|warning|important|remember)|(?!\w+ not|never)((?:\S+ ){0,2}\S+)): ",
+    re.IGNORECASE,
+)
 _REASON = re.compile(r"\b(?:because|since|so that|otherwise|or else)\b[^.;]*|, so\b[^.;]*", re.IGNORECASE)
 _BREAK = re.compile(
     r"[.!?:](?:\s+|$)|[;。；\n—]|\s[-–]\s|,? but\s"
@@ -100,11 +103,18 @@ class Clause:
 
 def read(text: str) -> list[Clause]:
     """The clauses of a statement, without the reasons that it gives."""
-    text = _PREFERENCE.sub(r"\1, not ", _REASON.sub("", text[:LONGEST]))
+    text = _HEADING.sub(lambda match: f"for {match[1]}, " if match[1] else "", text[:LONGEST])
+    text = _PREFERENCE.sub(r"\1, not ", _REASON.sub("", text))
     text = _EXCLUSION.sub(r"not \1 in ", text)
-    text = _PHRASE.sub(lambda match: _REPLACEMENTS[(match.lastindex or 1) - 1], text)
+    text = _PHRASE.sub(_as_one_word, text)
     clauses = (_Reader(part).read() for part in _BREAK.split(text))
     return [clause for clause in clauses if clause.terms or clause.amounts]
+
+
+def _as_one_word(phrase: re.Match[str]) -> str:
+    which = _WHICH_PHRASE.match(phrase.string, phrase.start())
+    assert which and which.lastindex
+    return _REPLACEMENTS[which.lastindex - 1]
 
 
 class _Reader:

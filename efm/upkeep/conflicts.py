@@ -54,14 +54,13 @@ class Conflict(NamedTuple):
 def conflict(one: Claim, other: Claim) -> Conflict | None:
     """The surest sign that the two rules cannot both be followed, if there is any."""
     best = None
-    for found in _signs(one, one.rule, other, other.rule):
+    for found in _signs(one, other):
         if found.sure:
             return found
         best = best or found
     if not best and one.stated == other.stated:  # under one rule, the demand may be in a title or a bullet
         for mine, theirs in product(_demands(one, other), _demands(other, one)):
-            signs = _signs(mine, mine.rule, theirs, theirs.rule)
-            best = best or next((found for found in signs if found.sure), None)
+            best = best or next((found for found in _signs(mine, theirs) if found.sure), None)
     return best
 
 
@@ -73,14 +72,15 @@ def _demands(claim: Claim, other: Claim) -> list[Claim]:
     return [Claim(Record({"title": text})) for text in chosen[:_MOST_CLAUSES]]
 
 
-def _signs(one: Claim, mine: list[Clause], other: Claim, theirs: list[Clause]) -> Iterator[Conflict]:
-    sides = [_side(other, clause, one) for clause in theirs[:_MOST_CLAUSES]]
-    for first in mine[:_MOST_CLAUSES]:
+def _signs(one: Claim, other: Claim) -> Iterator[Conflict]:
+    sides = [_side(other, clause, one) for clause in other.rule[:_MOST_CLAUSES]]
+    for first in one.rule[:_MOST_CLAUSES]:
         a, meanings = _side(one, first, other), first.meanings()
         for b in (side for side in sides if not meanings.isdisjoint(side.clause.meanings())):
             for test in (_polarity, _amounts, _order, _opposites, _alternatives):
                 if found := test(a, b):
-                    elsewhere = (first is not mine[0] or b is not sides[0]) and _scoped_apart(one, other)
+                    later = first is not one.rule[0] or b is not sides[0]
+                    elsewhere = later and _scoped_apart(one, other, by_role=test is _polarity)
                     yield found._replace(sure=found.sure and not elsewhere)
 
 
@@ -88,10 +88,11 @@ def _side(claim: Claim, clause: Clause, other: Claim) -> Side:
     return Side(claim, clause, [term for term in clause.terms if term.meaning not in other.mentioned])
 
 
-def _scoped_apart(one: Claim, other: Claim) -> bool:
-    """A later clause takes its scope from the first one."""
+def _scoped_apart(one: Claim, other: Claim, *, by_role: bool) -> bool:
+    """A later clause takes its scope from the first. In "A, not B", though, A is a choice and no scope."""
+    firsts = _side(one, one.rule[0], other), _side(other, other.rule[0], one)
     return all(
-        claim.rule[0].meanings(*_SCOPES) - rest.mentioned for claim, rest in ((one, other), (other, one))
+        any(term.role in _SCOPES if by_role else side.telling(term) for term in side.own) for side in firsts
     )
 
 

@@ -17,6 +17,7 @@ class Progress:
     basis: str = ""
     seen: dict[str, str] = field(default_factory=dict)
     found: dict[str, list[list[str]]] = field(default_factory=dict)
+    logs: str = ""  # their signature at the time, which spares comparing the marks
 
     @classmethod
     def load(cls, project: Project, name: str) -> Progress:

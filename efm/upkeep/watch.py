@@ -37,6 +37,9 @@ def news(store: Store, kind: str) -> News | None:
 
 def _catch_up(store: Store, progress: Progress) -> None:
     basis = f"{__version__} {store.config.automation.dedup_threshold}"
+    logs = store.read(lambda index: str(index.meta["signature"] or ""))
+    if logs and (logs, basis) == (progress.logs, progress.basis):
+        return
     marks = store.read(digests)
     changed = progress.changed(basis, marks)
     if not changed and len(marks) == len(progress.seen):
@@ -54,7 +57,7 @@ def _catch_up(store: Store, progress: Progress) -> None:
         pairs = {*map(tuple, standing), *(ids for found_kind, ids in found if found_kind == kind)}
         progress.found[kind] = [list(pair) for pair in sorted(pairs)]
         progress.found[f"due {kind}"] = []
-    progress.basis, progress.seen = basis, marks
+    progress.basis, progress.seen, progress.logs = basis, marks, logs
 
 
 def _around(store: Store, changed: set[str]) -> Iterator[tuple[str, tuple[str, str]]]:

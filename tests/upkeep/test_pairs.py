@@ -27,6 +27,7 @@ def kind(one, other, **options):
     ("one", "other"),
     [
         ("timeout MUST be 30s", "timeout MUST be 300s"),
+        ("Timeout: 30s", "Timeout: 5m"),
         ("Leases last 15 minutes", "Leases last 15 hours"),
         ("Batches MUST hold at least 100 rows", "Batches MUST NOT exceed 50 rows"),
         ("The build needs Python 3.1", "The build needs Python 3.10"),
@@ -53,6 +54,9 @@ def test_contradictions(one, other):
         ("On Linux, the agent MUST poll the socket", "On Windows, the agent MUST poll the socket"),
         ("In staging, always reset the queue", "In production, never reset the queue"),
         ("NEVER restart the broker", "If you restart the broker, tell the team"),
+        ("Staging: always reset the queue", "Production: never reset the queue"),
+        ("Case 12: retry the upload", "Case 13: retry the upload"),
+        ("Export the reports; retry 3 times", "Import the users; retry 5 times"),
         ("Encrypt public buckets", "Encrypt private buckets"),
         ("Reports MUST include the date", "Reports MUST include the author"),
         ("Lint the backend with flake8", "Format the backend with yapf"),
