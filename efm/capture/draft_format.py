@@ -50,7 +50,7 @@ def rewrite(path: str, draft: Record) -> None:
 
 def as_entry(draft: Record) -> Json:
     """What to save. EFM 3.2 made drafts with any id, and with neither a rule nor an implication."""
-    entry = {**draft.data, "deprecated": False}
+    entry = dict(draft.data)
     entry["_meta"] = {key: value for key, value in draft.meta.items() if key not in OWN_META}
     if not re.fullmatch(ID_PATTERN, draft.id):
         del entry["id"]

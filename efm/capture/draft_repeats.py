@@ -35,16 +35,18 @@ class Repeats:
     def has_id(self, draft_id: str) -> bool:
         return _checksum(draft_id) in self._ids
 
-    def reason(self, record: Record) -> str | None:
-        """Why the entry is not new, if it is not."""
+    def by_id(self, record: Record) -> str | None:
+        """Why the entry is not new, if its id is known."""
+        if self._store.read(lambda index: index.get(record.id)):
+            return f"it is already saved as {record.id}"
+        return "it is pending, or was reviewed before" if self.has_id(record.id) else None
+
+    def by_words(self, record: Record) -> str | None:
+        """Why the entry is not new, if what it says is known."""
         claims = [Gist.of(text) for text in (record.title, record.rule or record.implication) if text]
         for gist, reason in self._known:
             if all(claim.repeats(gist, self._threshold) for claim in claims):
                 return reason
-        if self.has_id(record.id):
-            return "a draft with this title and source is pending, or was reviewed before"
-        if self._store.read(lambda index: index.get(record.id)):
-            return f"it is already saved as {record.id}"
         for entry in _nearest(self._store, record, retired=True):
             gist = _gist(entry)
             if all(claim.repeats(gist, self._log_threshold) for claim in claims):

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 HARVEST = "harvest"
 _AGENT_TEXT = (HARVEST, "plan")
-_READ_BY_EFM = (*_AGENT_TEXT, "auto memory")  # EFM took these quotes from the record itself
+VAULT = "vault"  # its notes were entries once, and a round trip must lose nothing
+_READ_BY_EFM = (*_AGENT_TEXT, VAULT, "auto memory")  # EFM took these quotes from the record itself
 _LONGEST_REQUEST = 200
-_NOT_FROM_INPUT = ("consolidates", "superseded_by", "archived")
 
 
 class Drafts:
@@ -103,7 +103,10 @@ class Drafts:
         if not prepared:
             return []
         with nullcontext() if dry_run else self._locked():
-            drafts = self._only_new(prepared, restated=by in _AGENT_TEXT, explain=strict)
+            named: set[object] = {
+                entry.get("id") for entry, _ in requested if by == VAULT and isinstance(entry.get("id"), str)
+            }
+            drafts = self._only_new(prepared, named, restated=by in _AGENT_TEXT, explain=strict)
             for draft in [] if dry_run else drafts:
                 draft_format.write(self._folder, draft)
         return drafts
@@ -165,19 +168,28 @@ class Drafts:
             screen(entry)
         else:
             entry = draft_format.each_text(entry, redact)
-        entry["_meta"] = {key: value for key, value in entry["_meta"].items() if key not in _NOT_FROM_INPUT}
+        entry["_meta"].pop("consolidates", None)
+        if by != VAULT:
+            entry["deprecated"] = False
+            entry["_meta"] = {
+                k: v for k, v in entry["_meta"].items() if k not in ("superseded_by", "archived")
+            }
         if by not in _READ_BY_EFM:
             entry = draft_quotes.cite(entry)
         provenance = {"proposed_by": by}
         if request := one_line(redact(strip_private(request or "")), _LONGEST_REQUEST):
             provenance["request"] = request
-        return self._store.prepare({**entry, "deprecated": False}, provenance)
+        return self._store.prepare(entry, provenance)
 
-    def _only_new(self, prepared: list[Record], *, restated: bool, explain: bool) -> list[Record]:
+    def _only_new(
+        self, prepared: list[Record], named: set[object], *, restated: bool, explain: bool
+    ) -> list[Record]:
+        """An entry whose id is among the `named` is a repeat only by that id."""
         repeats = Repeats(self._store, self.pending(), restated=restated)
         drafts = []
         for record in prepared:
-            if not (reason := repeats.reason(record)):
+            reason = repeats.by_id(record) or (record.id not in named and repeats.by_words(record))
+            if not reason:
                 repeats.add(record)
                 drafts.append(draft_format.pending(record))
             elif explain:

@@ -52,8 +52,13 @@ class CaptureMethods(Base):
         similar = [self._entry(record) for record in resembling(store, draft)]
         return Dossier(self._entry(draft), exhibits(store.project, draft), similar)
 
-    def propose(self, entries: Iterable[Mapping[str, Any]]) -> Entries:
-        """Make drafts: all, or none if one is invalid. A repeat is left out, with a warning."""
+    def propose(
+        self, entries: Iterable[Mapping[str, Any]], *, by: str | None = None, dry_run: bool = False
+    ) -> Entries:
+        """Make drafts: all, or none if one is invalid. A repeat is left out, with a warning.
+
+        `by` names the proposer; by default the agent in Claude Code, and otherwise the user.
+        """
         from itertools import islice
 
         from efm.capture import draft_quotes
@@ -62,9 +67,11 @@ class CaptureMethods(Base):
         given: list[Any] = list(islice(entries, limits.BATCH_ENTRIES + 1))
         if len(given) > limits.BATCH_ENTRIES:
             raise InvalidError(f"The batch is past the limit of {limits.BATCH_ENTRIES:,} entries. Split it.")
-        by = "agent" if draft_quotes.current_session() else git.author(self.root)
+        proposer = by or ("agent" if draft_quotes.current_session() else git.author(self.root))
         request = draft_quotes.current_request()
-        return self._with_drafts(lambda drafts: drafts.propose(given, by=by, request=request, strict=True))
+        return self._with_drafts(
+            lambda drafts: drafts.propose(given, by=proposer, request=request, dry_run=dry_run, strict=True)
+        )
 
     def edit_draft(self, draft_id: str, fields: Mapping[str, Any]) -> Entry:
         """Change the given fields of a draft, which stays pending."""

@@ -219,6 +219,16 @@ def test_approving_a_merge_retires_the_originals(repo):
     assert repo.memory.get(originals[0]).meta["superseded_by"] == merged.id
 
 
+def test_a_vault_note_keeps_its_id_its_quote_and_its_retirement(repo):
+    repo.add()
+    meta = {"quote": "said long ago", "superseded_by": "lesson-app-00000002"}
+    note = entry(id="lesson-app-00000001", source=["conversation:old"], deprecated=True, _meta=meta)
+    drafts = Drafts(Store(Project(repo.root)))
+    assert len(drafts.propose([note, note], by="vault")) == 1
+    (saved,) = repo.memory.approve(note["id"])
+    assert saved.deprecated and meta.items() <= saved.meta.items()
+
+
 def test_simultaneous_proposals_make_one_draft(repo):
     with ThreadPoolExecutor(4) as pool:
         made = list(pool.map(lambda _: len(repo.memory.propose([entry()])), range(4)))
