@@ -2,7 +2,8 @@
 
 import json
 
-from tests.support import entry
+from tests.installed import InstalledRepo
+from tests.support import APP, entry
 
 RULE = "Round the total and never a line"
 PROPOSAL = (
@@ -47,7 +48,9 @@ def test_an_unrelated_file_brings_nothing(claude, project):
 
 
 def test_the_agent_can_search_and_propose_but_not_write_the_log(claude, project):
-    run = claude(claude.bash("efm search totals"), claude.bash(f"efm drafts add {PROPOSAL}"), "Proposed.")
+    run = claude(
+        claude.bash("efm search -- 'round totals'"), claude.bash(f"efm drafts add {PROPOSAL}"), "Proposed."
+    )
     assert run.denied == []
     (draft,) = project.json("drafts", "list")
     line = json.dumps(entry(id="lesson-app-00000000"))
@@ -83,3 +86,12 @@ def test_hooks_run_from_a_subfolder_and_in_a_worktree(claude, project, tmp_path)
     project.git("worktree", "add", "-q", tmp_path / "feature")
     run = claude(claude.read(tmp_path / "feature/src/app.py"), "Done.", cwd=tmp_path / "feature")
     assert run.first_seen(saved) == 1
+
+
+def test_a_store_below_the_repositorys_top_works_from_its_own_folder(claude, project):
+    project.efm("uninstall")
+    service = InstalledRepo(project.root / "services/api", project.installation, project.home)
+    service.write("src/app.py", APP)
+    assert "start Claude Code in this folder" in service.efm("init", "--target", ".").stderr
+    saved = service.add()
+    assert claude(claude.read(service.root / "src/app.py"), "Done.", cwd=service.root).first_seen(saved) == 1

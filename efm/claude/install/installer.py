@@ -35,8 +35,8 @@ def locate(target: str | None = None) -> Project:
                 f"{named} is not a folder. Name the project's folder, creating it first if need be."
             )
         return Project(named)
-    here, home = Project(os.getcwd()), os.path.realpath(os.path.expanduser("~"))
-    top = Project((git(here.root, "rev-parse", "--show-toplevel") or "").rstrip("\n") or home)
+    here, home = Project(os.getcwd()), _home()
+    top = Project(_top(here.root))
     # A home folder under git, or with a store of its own, does not make everything below it one project.
     in_repository = top.root != home
     nearest = Project.nearest(here.root)
@@ -68,7 +68,7 @@ def init(
     claude_md.install(changes)
     slash_commands.install(changes, force=force)
     local_settings.install(changes, receipt, review=config.automation.human_review_required)
-    outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings)
+    outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
     if dry_run:
         return outcome
     receipt.save(project)  # first, so that an init which fails half-way can still be undone
@@ -97,6 +97,23 @@ def follow_review(project: Project, warnings: list[str]) -> bool:
         receipt.save(project)
         changes.apply()
     return changed
+
+
+def _place_warnings(project: Project) -> list[str]:
+    if project.root == _home():
+        return ["This is your home folder, so all projects below it share this store (`efm uninstall`)."]
+    if _top(project.root) not in (project.root, _home()):
+        return ["This is below the repository's top, so start Claude Code in this folder to get the hooks."]
+    return []
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def _top(folder: str) -> str:
+    """The top of the repository. Outside one it is the home folder, which is treated alike."""
+    return os.path.realpath((git(folder, "rev-parse", "--show-toplevel") or "").rstrip("\n") or _home())
 
 
 def checksum(content: bytes | None) -> str:
