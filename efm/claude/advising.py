@@ -4,37 +4,43 @@ from __future__ import annotations
 
 import os
 
+from efm.claude import moments
 from efm.claude.turn import Turn
 from efm.core.text import one_line
+from efm.recall.by_place import Places
 from efm.recall.delivery import Delivery
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.claude.call import Call
-    from efm.recall.candidate import Candidate
+    from collections.abc import Callable
 
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    from efm.claude.call import Call
+    from efm.index.reader import Index
+
 _HELD = (
     "EFM held this edit back, once: {} is under a hard S1 rule that you have not seen. Nothing was written. "
     "Check the edit against what follows, then send it again, changed or as it is."
 )
+_HELD_TOO = (
+    "EFM held this edit back too: you wrote it before you saw [{}], which also applies to this file. "
+    "Nothing was written. Check it against that rule, then send it again."
+)
 
 
 def on_prompt(call: Call) -> None:
-    _advise(call, "prompt", [], "EFM project memory for this request:")
+    _advise(call, "prompt", moments.at_prompt)
 
 
 def on_failure(call: Call) -> None:
-    _advise(call, "failure", [], "EFM project memory about this error:")
+    if call.tool == "Bash":
+        _advise(call, "failure", moments.at_failure)
 
 
 def on_tool(call: Call) -> None:
     if call.tool == "Bash":
-        _advise(call, "command", [], "EFM project memory about this command:")
-    elif call.tool in ("Read", *_EDITORS):
-        path = call.path if call.config.hooks.pre_edit_search_enabled else None
-        heading = f"EFM project memory for {one_line(path or '', 200)}:"
-        _advise(call, "read" if call.tool == "Read" else "edit", [], heading, path)
+        _advise(call, "command", moments.at_command)
+    elif call.tool in ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"):
+        _advise(call, "read" if call.tool == "Read" else "edit", moments.at_file)
 
 
 def on_instructions(call: Call) -> None:
@@ -51,47 +57,79 @@ def on_instructions(call: Call) -> None:
         turn.keep()
 
 
-def _advise(call: Call, moment: str, matches: list[Candidate], heading: str, path: str | None = None) -> None:
-    index, rules = call.index, call.rules
+def _advise(call: Call, kind: str, look: Callable[[Call, Index], moments.Moment]) -> None:
+    index = call.index
+    if call.decision == "deny":
+        moment = moments.Moment(kind, "the call was refused")
+    else:  # before the lock is taken, since a model may have to load
+        moment = (
+            look(call, index) if index else moments.Moment(kind, "the index was catching up with the log")
+        )
     counts = {"moments": 1, "blocked": call.decision == "deny", "asked": call.decision == "ask"}
+    account = {"moment": kind, "paths": moment.paths, "quiet": moment.quiet, "held": False}
     with Turn(call) as turn:
         if index is None:
-            turn.record(counts)
+            turn.record(counts, account)
             return
-        delivery = Delivery(index, turn.context, rules, call.config.hooks.max_entries)
+        delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)
         delivery.told(_named_by_guards(call))
-        held = False
-        if call.decision != "deny":
-            if path:
-                held = _offer_file(call, delivery, moment, path, matches)
-            else:
-                delivery.offer(matches)
-            delivery.correct()
-        held = turn.keep() and held  # a hold that is not remembered would never end
-        text = delivery.text(_HELD.format(one_line(path or "", 200)) if held else heading, f"efm why {path}")
-        counts |= {"deliveries": bool(text), "delivered": len(delivery.chosen), "held": held}
+        hold = _choose(call, moment, delivery) if call.decision != "deny" else None
+        moved, turn.context.moved_files = turn.context.moved_files, moment.moves_files
+        if not turn.keep():
+            hold = None  # a hold that is not remembered would never end
+        further = (
+            f"efm why {moment.paths[0]}" if kind in ("read", "edit") and moment.paths else "efm why --last"
+        )
+        text = delivery.text(hold or moment.heading, further) or hold or ""
+        counts |= {"deliveries": bool(text), "delivered": len(delivery.chosen), "held": bool(hold)}
         counts |= {"corrections": len(delivery.corrected), "characters": len(text)}
-        turn.record(counts, {"moment": moment, "path": path, "held": held, **delivery.account()})
-    if held:
+        # Asking why must not become the last thing that happened.
+        asking = kind == "command" and not text and "efm why" in str(call.tool_input.get("command"))
+        turn.record(counts, None if asking else account | {"held": bool(hold)} | delivery.account())
+    if hold:
         call.decide("deny", text)
     elif text:
         call.tell_model(text)
-    if delivery.evidence_is_news:
+    if delivery.evidence_is_news or moved:
         call.enqueue("evidence")
 
 
-def _offer_file(call: Call, delivery: Delivery, moment: str, path: str, matches: list[Candidate]) -> bool:
-    """Returns whether the edit must wait."""
-    from efm.recall.by_place import Places
+def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | None:
+    """Returns the reason, if the edit must wait."""
+    files = [] if moment.quiet else [Places(delivery.index, path) for path in moment.paths]
+    hold = _hold(call, files[0], moment, delivery) if moment.kind == "edit" and files else None
+    if not hold:
+        for path in moment.carried:
+            delivery.load_rules(path)
+        if moment.kind == "edit" and files:
+            delivery.offer_file(files[0], moment.matches, "edit")
+        else:
+            delivery.offer(moment.matches)
+            for places in files:
+                delivery.offer_file(places, [], "read")
+    if delivery.chosen or not hold:
+        delivery.correct()
+    return hold
 
-    places = Places(delivery.index, path)
-    may_hold = moment == "edit" and call.config.hooks.hold_unseen_s1 and not call.store.settings.error
-    if may_hold and delivery.hold(places, matches):
-        return True
-    if moment == "edit" or os.path.isfile(call.project.absolute(path)):
-        delivery.load_rules(path)
-    delivery.offer_file(places, matches, moment)
-    return False
+
+def _hold(call: Call, places: Places, moment: moments.Moment, delivery: Delivery) -> str | None:
+    if not call.config.hooks.hold_unseen_s1 or call.store.settings.error:
+        return None
+    context, this_call = delivery.context, call.text("tool_use_id")
+    if context.held and call.text("transcript_path"):
+        from efm.claude.batches import sent_together
+
+        if not sent_together(call, str(context.held.get("call")), this_call):
+            context.held = {}
+        elif unread := [c.id for c in places.among(context.held["entries"]) if c.is_s1]:
+            return _HELD_TOO.format(one_line(unread[0], 200))
+    if not delivery.hold(places, moment.matches):
+        return None
+    context.held = {
+        "call": this_call,
+        "entries": [*context.held.get("entries", []), *(c.n for c in delivery.chosen)],
+    }
+    return _HELD.format(one_line(places.path, 200))
 
 
 def _named_by_guards(call: Call) -> list[str]:

@@ -6,7 +6,7 @@ from efm.capture.draft_files import count_pending
 from efm.claude.install.wiring import missing_hooks
 from efm.claude.turn import Turn
 from efm.core.text import count, one_line
-from efm.recall.context import prune
+from efm.recall.context import Context, prune
 from efm.store import health, jobs
 from efm.store.failures import failures
 
@@ -29,16 +29,21 @@ def on_start(call: Call) -> None:
     with Turn(call) as turn:
         if call.text("source") != "resume":
             turn.context.clear()
-            for name, rule in rules.items():
-                if not rule["paths"]:
-                    turn.context.load(name, rule)
+        # The client reads these after this hook, and does not report the ones that the hook has just written.
+        for name, rule in rules.items():
+            if not rule["paths"]:
+                turn.context.load(name, rule)
         if turn.keep():
             prune(call.project)
         turn.record({"characters": len(text)})
 
 
 def on_subagent(call: Call) -> None:
-    """A subagent is a context of its own, which has been told nothing."""
+    """A subagent is a context of its own. Unreported, one kind gets its parent's unscoped rule files."""
+    if call.agent and call.text("agent_type") == "general-purpose":
+        with Turn(call) as turn:
+            turn.context.seen = Context(call.project, call.session).always | turn.context.seen
+            turn.keep()
 
 
 def _orientation(index: Index | None) -> list[str]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from efm.core.errors import InvalidError
 from efm.core.text import count
 from efm.memory.base import Base
 
@@ -13,6 +16,23 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 class DeliveryMethods(Base):
+    def why(self, path: str | os.PathLike[str] | None = None) -> Json:
+        """The `entries` that apply to a file, which need not exist. A relative path starts at the root.
+
+        With no path: the last `delivery` of the hooks, and the last `silence` since, each with its reasons.
+        """
+        from efm.recall import explanation
+        from efm.upkeep import rule_files
+
+        store = self._store
+        if path is None:
+            return store.read(explanation.of_last)
+        inside = self._project.relative(os.fspath(path))
+        if inside is None:
+            raise InvalidError(f"{os.fspath(path)} is outside {self.root}. Name a file in the project.")
+        rules = rule_files.manifest(self._project)["rules"] if store.config.rules.enabled else {}
+        return store.read(lambda index: explanation.of_file(index, store.config, rules, inside))
+
     def delivery_counts(self) -> Json:
         """What the hooks have done in this checkout `since` they began to count, and a one-line `summary`."""
         from efm.recall import ledger

@@ -8,9 +8,14 @@ from efm.core.text import one_line
 from efm.evidence.glance import Signatures, glance
 from efm.index.reader import LIVE, Index
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.project import Project
+    from efm.core.record import Json
+
 _MOST_SOURCES = 3
 _MOST_CHECKED = 8
-_DOUBTS = {"changed": "has changed", "gone": "is gone from there"}
+_DOUBTS = {"changed": "has changed", "gone": "is gone from its file"}
 
 
 class Standing:
@@ -22,14 +27,14 @@ class Standing:
         if record.elsewhere:
             return
         known = {source: rest for source, *rest in index.evidence(record.id)}
-        pins = record.pins
+        signatures = Signatures(index.project)
         for source in record.source[:_MOST_CHECKED]:
             if not parse_source(source).path:
                 continue
-            state, now, signature = known.get(source) or (None, None, None)
-            if state is None or signature != Signatures(index.project).of(source, now):
-                earlier = state
-                state, now = glance(index.project, source, pins.get(source))
+            earlier, now, signature = known.get(source) or (None, None, None)
+            state = earlier
+            if state is None or signature != signatures.of(source, now):
+                state, now = _look(index.project, source, record.pins.get(source), now)
                 self.news |= earlier is not None or state in (*_DOUBTS, "moved")
             self.states[source] = (state, now)
 
@@ -46,9 +51,20 @@ class Standing:
         ]
 
 
+def _look(project: Project, source: str, pin: Json | None, last_place: str | None) -> tuple[str, str | None]:
+    """In the cited file, and failing that in the one that the evidence had moved to."""
+    state, now = glance(project, source, pin)
+    there = parse_source(source)
+    if state == "gone" and last_place and (path := parse_source(last_place).path) not in ("", there.path):
+        there.path = path
+        state, now = glance(project, str(there), pin)
+        return "moved" if state == "intact" else state, now
+    return state, now
+
+
 def describe(record: Record, standing: Standing, room: int) -> str:
     """A few lines, of about `room` characters at most. Each is one line whatever the entry holds."""
-    lines = [f"[{one_line(record.id, 200)}] {one_line(record.title, 130)} ({_label(record)})"]
+    lines = [f"[{one_line(record.id, 200)}] {one_line(record.title, 130)} ({label(record)})"]
     if record.rule or record.implication:
         name = "Rule" if record.rule else "Consequence"
         lines.append(f"{name}: {one_line(record.rule or record.implication or '', room * 2 // 5)}")
@@ -83,7 +99,7 @@ def _gist(record: Record) -> str:
     return one_line(f"{record.title}. {record.rule or record.implication or ''}", 400)
 
 
-def _label(record: Record) -> str:
+def label(record: Record) -> str:
     kind = " ".join(filter(None, ["hard" if record.hard else "soft", record.severity, record.type]))
     origin = [] if record.scope == "project" else [f"from the {record.scope} memory"]
     return one_line(", ".join([kind, *origin, *(["archived"] if record.archived else [])]), 100)

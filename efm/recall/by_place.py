@@ -34,8 +34,10 @@ class Places:
         )
 
     def first(self, limit: int = -1) -> list[Candidate]:
-        """By urgency; then those about this very file before those about its folder; then the newest."""
-        order = "ORDER BY urgency, pattern != ?, reason = 'named', created_at DESC, n DESC LIMIT ?"
+        """Hard S1 first; then those about this very file before wider ones; then by urgency and age."""
+        order = (
+            "ORDER BY urgency > 0, pattern != ?, urgency, reason = 'named', created_at DESC, n DESC LIMIT ?"
+        )
         return self._select(order, self.path, limit)
 
     def among(self, numbers: list[int]) -> list[Candidate]:
@@ -50,6 +52,6 @@ class Places:
         for pattern, reason, *row in self._db.execute(sql, [*self._values, *values]) if self.patterns else ():
             if row[0] not in found:
                 candidate = found[row[0]] = Candidate(*row)
-                candidate.pattern = pattern
+                candidate.pattern, candidate.stated = pattern, reason == "stated"
                 candidate.reasons.append(_REASONS[reason].format(pattern))
         return list(found.values())

@@ -11,7 +11,7 @@ class Candidate:
     `pattern` is the path pattern under which it applies to the file at hand, if it does.
     """
 
-    __slots__ = ("id", "n", "pattern", "reasons", "stamp", "state", "strength", "urgency")
+    __slots__ = ("id", "n", "pattern", "reasons", "stamp", "state", "stated", "strength", "urgency")
 
     def __init__(self, n: int, id: str, urgency: int, stamp: str, state: int) -> None:
         self.n = n
@@ -21,6 +21,7 @@ class Candidate:
         self.state = state
         self.strength = 0.0
         self.pattern: str | None = None
+        self.stated = False  # whether that pattern is one of its own `paths`
         self.reasons: list[str] = []
 
     @property

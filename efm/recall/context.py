@@ -45,17 +45,23 @@ class Context:
             return False
         self.loaded.append(rule["file"])
         self.seen[entry_id] = rule["stamp"]
+        self.checked = None
+        if not rule["paths"]:
+            self.always[entry_id] = rule["stamp"]
         return True
 
     def save(self) -> None:
-        state = {name: getattr(self, name) for name in ("seen", "loaded", "passed", "checked", "born")}
-        if (text := json.dumps(state)) != self._text and (self._text or self.seen or self.loaded):
+        state = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        if (text := json.dumps(state)) != self._text and (self._text or self.seen or self.moved_files):
             files.write_atomic(self._path, text)
             self._text = text
 
     def _set(self, state: Json) -> None:
         self.seen: dict[str, str] = dict(state.get("seen", {}))
         self.loaded: list[str] = list(state.get("loaded", []))
+        self.always: dict[str, str] = dict(state.get("always", {}))  # the part of `seen` that subagents get
+        self.held: Json = dict(state.get("held", {}))  # the last edit held back: its `call` and `ids`
+        self.moved_files = bool(state.get("moved_files"))  # by its last command
         self.passed: dict[str, int] = dict(state.get("passed", {}))
         self.checked: object = state.get("checked")
         self.born: object = state.get("born")  # of the index whose entry numbers `passed` holds

@@ -5,6 +5,7 @@ from __future__ import annotations
 from efm.core import globs
 from efm.core.text import count, one_line
 from efm.index.reader import ABSENT, DEPRECATED, Index
+from efm.recall.edits import is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,9 @@ _ROOM = 5400  # characters for all entries of one delivery; most take a fifth of
 _MOST_ROOM = 1800
 _MOST_CORRECTIONS = 3
 _LOOKED_AT = 200  # of a file's entries
-_MOST_EXPLAINED = 6
+_MOST_EXPLAINED = 10
+_NO_ROOM = "others came first"
+_SOME_FIT, _NEAR_MISS = 0.6, 0.4
 
 
 class Delivery:
@@ -49,7 +52,7 @@ class Delivery:
     def hold(self, places: Places, matches: list[Candidate]) -> bool:
         """Choose for an edit that must wait, if an S1 rule applies which the context has not seen."""
         seen = self.context.seen
-        local = self._local(places, matches, "hold")
+        local = self._local(places, matches, "edit")
         unseen = [c for c in local if c.is_s1 and seen.get(c.id) != c.stamp and self._is_due(c, "hold")]
         if not unseen:
             return False
@@ -72,11 +75,12 @@ class Delivery:
         self._pass(moment, due)
 
     def offer(self, candidates: list[Candidate]) -> None:
-        """Best first. One that neither applies to the file nor matches well is only kept for the account."""
+        """Best first. A near miss is only kept for the account."""
         for candidate in candidates:
-            if not candidate.pattern and candidate.strength < 1:
-                self.passed_over[candidate.id] = "too weak a match: " + "; ".join(candidate.reasons)
-        self.left_out = self._take([c for c in candidates if c.pattern or c.strength >= 1])
+            if not candidate.pattern and _NEAR_MISS <= candidate.strength < 1:
+                why = f"it fits too little ({candidate.strength:.2f} of what is needed)"
+                self.passed_over[candidate.id] = f"{why}: {'; '.join(candidate.reasons)}"
+        self.left_out += self._take([c for c in candidates if c.pattern or c.strength >= 1])
 
     def correct(self) -> None:
         """Find what the context was told and is no longer so. More than a few wait for the next moment."""
@@ -118,7 +122,7 @@ class Delivery:
 
     def account(self) -> Json:
         """For `efm why --last`."""
-        passed_over = list(self.passed_over.items())[:_MOST_EXPLAINED]
+        passed_over = sorted(self.passed_over.items(), key=lambda item: item[1] != _NO_ROOM)[:_MOST_EXPLAINED]
         return {
             "delivered": [{"id": c.id, "why": "; ".join(c.reasons)} for c in self.chosen],
             "corrected": list(self.corrected),
@@ -134,7 +138,11 @@ class Delivery:
             if n in local:
                 local[n].strength = match.strength
                 local[n].reasons += match.reasons
-        return sorted(local.values(), key=lambda c: -c.strength)
+        found = sorted(local.values(), key=lambda c: -c.strength)
+        if moment == "edit" and len(found) > self.limit and is_prose(places.path):
+            # A much-cited document, such as a list of incidents, is the entries' evidence, not their subject.
+            return [c for c in found if c.stated or c.strength >= _SOME_FIT]
+        return found
 
     def _is_due(self, candidate: Candidate, moment: str) -> bool:
         return candidate.n > self.context.passed.get(f"{moment} {candidate.pattern}", 0)
@@ -155,7 +163,7 @@ class Delivery:
                 self.chosen.append(candidate)
                 self.context.seen[candidate.id] = candidate.stamp
             else:
-                self.passed_over[candidate.id] = "others came first"
+                self.passed_over[candidate.id] = _NO_ROOM
                 left_out += 1
         return left_out
 

@@ -44,7 +44,7 @@ def record(project: Project, counts: dict[str, int], account: Json | None = None
     known["since"] = known["since"] or now
     for name, number in counts.items():
         known["counts"][name] += number
-    if account and (account["delivered"] or account["corrected"]):
+    if account and (account.get("delivered") or account.get("corrected")):
         known.update(delivery={"at": now, **account}, silence=None)
     elif account:
         known["silence"] = {"at": now, **account}

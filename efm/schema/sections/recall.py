@@ -32,6 +32,12 @@ class Ranking(Section):
 class Hooks(Section):
     pre_edit_search_enabled: bool = True
     """Deliver the entries that apply to a file when it is read or edited. Guards hold either way."""
+    prompt_search_enabled: bool = True
+    """Deliver the entries that fit a prompt."""
+    prompt_threshold: float = Field(default=0.48, ge=0.1, le=2)
+    """What an entry's similarity to a prompt, plus up to 0.4 for shared words, must reach."""
+    command_search_enabled: bool = True
+    """Deliver the entries that fit a shell command, or the error of one that failed."""
     hold_unseen_s1: bool = True
     """Hold an edit back once if a hard S1 rule applies that this context has not seen."""
     max_entries: int = Field(default=3, ge=1, le=10)

@@ -1,0 +1,176 @@
+"""Finding the entries whose words fit a moment, with no model.
+
+A shared word is evidence to the degree that it is surprising, both in any project and in this store. Shared
+phrases and names add to that. The sum is set against what chance would give, which grows with the logarithm
+of the store's size and of the text's length.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+
+from efm.core.record import Record
+from efm.index.reader import Index
+from efm.recall.candidate import COLUMNS, Candidate
+from efm.recall.profile import FORBIDDEN, Overlap
+from efm.recall.wording import stem, surprise, tokens
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from efm.recall.cue import Cue
+
+# Evidence is in nats. The bars are for a store of 100 entries and a text of 10 terms.
+_BARS = {"prompt": 7.0, "edit": 7.2, "command": 7.2, "failure": 8.0}
+_BAR_PER_SIZE, _BAR_PER_LENGTH = 0.4, 0.8
+_COMMONPLACE = 3.0  # a word no more surprising than this is no evidence
+_MOST_FROM_A_WORD = 4.5  # so that it takes two words, or a name, however rare one is
+_PRIOR = 100  # how many entries the outside view of a word is worth
+_PAIR, _NAME = 1.2, 3.0
+_QUOTED = 2.0  # for each word after the third that both texts have in a row, as of an error message
+_FURTHER = 0.75  # the words of one subject come together, so each counts less than the one before
+_LONE_WORD = 0.75
+_OTHER_LANGUAGE = 0.7
+_WINDOW = 40  # stems: words further apart than this are not about one thing
+
+# What bounds the cost, whatever the size of the store.
+_MOST_WORDS, _MOST_PAIRS, _MOST_HOLDERS, _MOST_READ = 20, 8, 150, 6
+
+_LANGUAGES = {
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte"), "js"),
+    **dict.fromkeys(("py", "pyi", "ipynb"), "py"),
+    **dict.fromkeys(("java", "kt", "scala"), "jvm"),
+    **dict.fromkeys(("c", "h", "cc", "cpp", "hpp"), "c"),
+    **{ending: ending for ending in ("go", "rs", "rb", "php", "cs", "swift", "dart", "ex")},
+}
+
+
+class Matcher:
+    def __init__(self, index: Index, cue: Cue) -> None:
+        totals = index.meta["totals"]
+        self._index = index
+        self._cue = cue
+        self._size = max(totals["live"] + totals["archived"], 1)
+        self._holders: dict[str, list[int]] = {}
+        self._evidence: dict[str, float] = {}
+        self._bar = (
+            _BARS[cue.moment]
+            + _BAR_PER_SIZE * math.log(max(self._size, 20) / 100)
+            + _BAR_PER_LENGTH * math.log(max(len(cue.terms), 3) / 10)
+        )
+
+    def matches(self, also: Iterable[int] = ()) -> list[Candidate]:
+        """The likeliest live and archived entries, and those numbered in `also`, strongest first."""
+        numbers = ",".join(map(str, {*self._likely(), *also}))
+        sql = f"SELECT entry, {COLUMNS} FROM entries JOIN bodies USING (n) WHERE n IN ({numbers})"
+        found = []
+        for entry, *row in self._index.db.execute(sql).fetchall():
+            found.append(candidate := Candidate(*row))
+            score, shared = self._score(Record(json.loads(entry)))
+            candidate.strength = score / self._bar
+            if shared:
+                candidate.reasons.append(f"it shares {', '.join(shared)}")
+        return sorted(found, key=lambda c: (-c.strength, c.urgency, c.id))
+
+    def _likely(self) -> list[int]:
+        terms = self._cue.terms
+        hope = {key: (surprise(key) - _COMMONPLACE) * weight for key, (_, weight) in terms.items()}
+        totals: dict[int, float] = {}
+        for key in sorted(hope, key=lambda key: -hope[key])[:_MOST_WORDS]:
+            if (weight := self._weigh(key)) and not self._is_crowded(key):
+                for n in self._holders[key]:
+                    totals[n] = totals.get(n, 0.0) + weight
+        # Common words single out nothing, but two of them side by side may.
+        pairs = {
+            (a, b): hope[a] + hope[b] + _NAME * (weight + 2 * ((a, b) in self._cue.calls))
+            for (a, b), weight in self._cue.pairs.items()
+            if self._holders.get(a, True) and self._holders.get(b, True)
+        }
+        for a, b in sorted(pairs, key=lambda pair: (-pairs[pair], pair))[:_MOST_PAIRS]:
+            if len(holders := self._look_up(terms[a][0], terms[b][0])) < _MOST_HOLDERS:
+                for n in holders:
+                    totals[n] = totals.get(n, 0.0) + max(pairs[a, b], 0) / 2
+        for program in self._cue.programs[:_MOST_PAIRS]:
+            if (key := stem(program)) in self._holders and not self._is_crowded(key):
+                for n in self._holders[key]:
+                    totals[n] = totals.get(n, 0.0) + _NAME
+        best = sorted(totals, key=lambda n: (-totals[n], -n))[:_MOST_READ]
+        return [n for n in best if totals[n] >= max(self._bar / 5, totals[best[0]] / 3)]
+
+    def _is_crowded(self, key: str) -> bool:
+        return len(self._holders[key]) == _MOST_HOLDERS
+
+    def _look_up(self, *words: str) -> list[int]:
+        """The first entries that have a word, or two words close together."""
+        if self._index.meta["fts"]:
+            sql = f"SELECT rowid FROM fts(?) WHERE rowid > 0 ORDER BY rowid LIMIT {_MOST_HOLDERS}"
+            query = f'"{words[0]}"' if len(words) == 1 else 'NEAR("{}" "{}", 1)'.format(*words)
+        else:
+            live = "FROM bodies JOIN entries USING (n) WHERE state < 2"
+            sql, query = f"SELECT n {live} AND entry LIKE ? LIMIT {_MOST_HOLDERS}", f"%{' '.join(words)}%"
+        return [n for (n,) in self._index.db.execute(sql, (query,))]
+
+    def _weigh(self, key: str) -> float:
+        """The evidence that one shared word gives."""
+        if key not in self._evidence:
+            word, weight = self._cue.terms[key]
+            here = anywhere = float(surprise(key))
+            if anywhere > _COMMONPLACE and word[0] != "-":
+                holders = self._holders[key] = self._look_up(word)
+                # Of a crowded word, the share among the entries up to its last holder stands for all.
+                among = min(holders[-1], self._size) if self._is_crowded(key) else self._size
+                others = max(len(holders) - 1, 0) + _PRIOR * math.exp(-anywhere)
+                here = min(math.log((among + _PRIOR) / others), anywhere)
+            evidence = min(max((here + anywhere) / 2 - _COMMONPLACE, 0.0), _MOST_FROM_A_WORD)
+            self._evidence[key] = 0.0 if word[0] == "-" else evidence * weight
+        return self._evidence[key]
+
+    def _score(self, record: Record) -> tuple[float, list[str]]:
+        """The evidence, and the chief things shared."""
+        cue = self._cue
+        overlap = Overlap(record, cue)
+        words = self._closest({key: weight * self._weigh(key) for key, weight in overlap.words.items()})
+        pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
+        names = [
+            weight
+            * (_NAME + max(map(self._weigh, cue.terms.keys() & map(stem, tokens(name))), default=0) / 4)
+            for name, weight in overlap.names.items()
+        ]
+        score = _fading(words.values()) + _fading(pairs) + max(names, default=0.0)
+        score += _BARS[cue.moment] * bool(overlap.outright) + _QUOTED * min(max(overlap.run - 3, 0), 4)
+        if not names and sum(weight > 0 for weight in words.values()) < 2 and not pairs:
+            score *= _LONE_WORD
+        if language := _language(cue.path):
+            cited = {_language(source.path) for source in record.sources()} - {None}
+            score *= _OTHER_LANGUAGE if cited and language not in cited else 1
+        chief = [cue.terms[key][0] for key in sorted(words, key=lambda key: -words[key])]
+        return score, list(dict.fromkeys([*overlap.outright, *overlap.names, *chief]))[:5]
+
+    def _score_pair(self, pair: tuple[str, str], weight: float) -> float:
+        # Two words of what a rule forbids are as good as a name, and so are a program and its subcommand.
+        in_cue = self._cue.pairs[pair]
+        names = (pair in self._cue.calls) + (weight == FORBIDDEN and in_cue == 1)
+        return weight * (max(_NAME * names**0.75, _PAIR) * in_cue + sum(map(self._weigh, pair)) / 4)
+
+    def _closest(self, words: dict[str, float]) -> dict[str, float]:
+        """Those of the best stretch of the cue."""
+        cue = self._cue
+        if len(cue.stems) <= _WINDOW:
+            return words
+        places = [(at, key) for at, key in enumerate(cue.stems) if words.get(key)][:200]
+        stretches = (
+            {key for at, key in places[first : first + _WINDOW] if at < start + _WINDOW}
+            for first, (start, _) in enumerate(places)
+        )
+        best = max(stretches, key=lambda keys: sum(words[key] for key in keys), default=set())
+        return {key: weight for key, weight in words.items() if key in best or key in cue.setting}
+
+
+def _fading(weights: Iterable[float]) -> float:
+    return sum(weight * _FURTHER**place for place, weight in enumerate(sorted(weights, reverse=True)))
+
+
+def _language(path: str) -> str | None:
+    return _LANGUAGES.get(path.rpartition(".")[2])

@@ -1,0 +1,95 @@
+"""Which entries fit a moment: by trigger, by words, and at a prompt also by meaning."""
+
+from __future__ import annotations
+
+from efm.index.reader import LIVE, Index, marks
+from efm.recall.candidate import COLUMNS, Candidate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.project import Project
+    from efm.recall.cue import Cue
+    from efm.schema.config import Config
+
+_TRIGGERED = 10.0  # the strength of an entry whose author named this very text
+_MOST_TRIGGERED = 200
+_LONGEST_SCAN = 20_000
+_ARCHIVED = 1.6  # times the strength that a live entry needs
+_SHARE_OF_BEST = 0.7  # a far better match explains the words that a lesser one shares
+
+_USUAL_THRESHOLD = 0.48
+_NEAREST, _CROWD = 6, 20
+_WORDS, _MOST_FROM_WORDS = 0.2, 2.0
+_CROWDING, _USUAL_CROWD = 0.7, 0.2
+_SOME_WORDS = 0.5
+
+
+def by_words(index: Index, cue: Cue, text: str = "") -> list[Candidate]:
+    """Best first, the weak ones included. `text` is where triggers are looked for."""
+    found = []
+    if cue.terms and index.meta["totals"]["live"] + index.meta["totals"]["archived"]:
+        from efm.recall.by_words import Matcher
+
+        found = Matcher(index, cue).matches()
+    return _with_triggered(index, text, _sifted(found))
+
+
+def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt: str) -> list[Candidate]:
+    """Similarity and shared words add up. Without an embedder, words alone decide."""
+    from efm.recall.by_words import Matcher
+
+    threshold = config.hooks.prompt_threshold
+    nearest = _nearest(project, config, index, prompt)
+    ids = list(nearest)[:_NEAREST]
+    numbers = [n for (n,) in index.db.execute(f"SELECT n FROM entries WHERE id IN ({marks(ids)})", ids)]
+    found = Matcher(index, cue).matches(numbers)
+    # The more entries a store has, the nearer some come by chance. The twentieth shows how near.
+    crowd = min(nearest.values()) if len(nearest) == _CROWD else 0.0
+    bar = threshold + _CROWDING * max(crowd - _USUAL_CROWD, 0.0)
+    for candidate in found:
+        words = candidate.strength
+        candidate.strength = words * _USUAL_THRESHOLD / threshold
+        if (similarity := nearest.get(candidate.id)) is None:
+            candidate.strength *= 0.75 if nearest else 1  # unlike in meaning, or saved a moment ago
+        elif not cue.is_foreign or words >= _SOME_WORDS:  # to an English model, all German is alike
+            candidate.strength = (similarity + _WORDS * min(words, _MOST_FROM_WORDS)) / bar
+            candidate.reasons.append(f"its similarity in meaning is {similarity:.2f}")
+    found.sort(key=lambda candidate: -candidate.strength)
+    return _with_triggered(index, prompt, _sifted(found, 0.85))
+
+
+def _nearest(project: Project, config: Config, index: Index, prompt: str) -> dict[str, float]:
+    if not config.embedding.enabled:
+        return {}
+    from efm.providers import ProviderError
+    from efm.recall.semantic import similar
+
+    try:
+        return dict(similar(project, config, index, prompt, _CROWD))
+    except ProviderError:
+        return {}
+
+
+def _sifted(found: list[Candidate], share: float = _SHARE_OF_BEST) -> list[Candidate]:
+    for candidate in found:
+        if candidate.state != LIVE:
+            candidate.strength /= _ARCHIVED
+            candidate.reasons.append("it is archived")
+    bar = max(share * min(max((candidate.strength for candidate in found), default=0.0), 2.0), 1.0)
+    for candidate in found:
+        candidate.strength /= bar
+    return sorted((c for c in found if c.reasons), key=lambda candidate: -candidate.strength)
+
+
+def _with_triggered(index: Index, text: str, found: list[Candidate]) -> list[Candidate]:
+    if len(text) > _LONGEST_SCAN:
+        text = f"{text[: _LONGEST_SCAN // 2]}\n{text[-_LONGEST_SCAN // 2 :]}"
+    text = text.replace("\0", " ").encode("utf-8", "replace").decode()
+    triggered: dict[str, Candidate] = {}
+    for name, trigger in index.triggered(text)[:_MOST_TRIGGERED] if text else ():
+        if name not in triggered and trigger.strip():
+            row = index.db.execute(f"SELECT {COLUMNS} FROM entries WHERE id = ?", (name,)).fetchone()
+            candidate = triggered[name] = Candidate(*row)
+            candidate.strength = _TRIGGERED
+            candidate.reasons.append(f"its trigger {trigger!r} is there")
+    return [*triggered.values(), *(candidate for candidate in found if candidate.id not in triggered)]
