@@ -115,11 +115,10 @@ def _serve() -> None:
 
 def _end_after_processor_time(seconds: float) -> None:
     """A busy machine does not use this limit up."""
-    import signal
+    import _signal  # type: ignore[import-not-found]  # `signal` spends a millisecond building its enums
 
-    assert sys.platform != "win32"
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    _signal.signal(_signal.SIGPROF, _signal.SIG_DFL)
+    _signal.setitimer(_signal.ITIMER_PROF, seconds)
 
 
 def _end_after_clock_time(seconds: float) -> None:
