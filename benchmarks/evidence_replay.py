@@ -1,6 +1,6 @@
 """Replay real upgrades and reformattings against pinned functions, with a parser as ground truth.
 
-    python -m benchmarks.evidence_replay --data DIR [--decorators] [--symbols] [--misses]
+    python -m benchmarks.evidence_replay --data DIR [--symbols] [--misses]
 
 Every function of five lines or more in the old release is cited and pinned; then the new release takes its
 place. DIR keeps the releases, which pip and npm fetch when they are not there yet.
@@ -99,18 +99,15 @@ def run(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
 
-def python_functions(node: ast.AST, outer: str, decorators: bool) -> Iterator[tuple[str, int, int, str]]:
+def python_functions(node: ast.AST, outer: str) -> Iterator[tuple[str, int, int, str]]:
     for child in ast.iter_child_nodes(node):
         name = outer
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             name = f"{outer}.{child.name}".lstrip(".")
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
-            kept = child.decorator_list
-            child.decorator_list = kept if decorators else []
             first = min(part.lineno for part in [child, *child.decorator_list])
             yield name, first, child.end_lineno or first, ast.dump(child)
-            child.decorator_list = kept
-        yield from python_functions(child, name, decorators)
+        yield from python_functions(child, name)
 
 
 def parse_python(text: str) -> ast.AST:
@@ -125,14 +122,14 @@ def parse_python(text: str) -> ast.AST:
     return tree
 
 
-def functions(root: Path, data: Path, decorators: bool) -> list[Function]:
+def functions(root: Path, data: Path) -> list[Function]:
     files = sorted(root.rglob("*.py")) or sorted(root.rglob("*.js"))
     texts = [file.read_text(encoding="utf-8") for file in files]
     if files[0].suffix == ".js":
         script, acorn = Path(__file__).with_name("evidence_functions.js"), release(data, "acorn", "8.14.0")
         parsed = list(map(json.loads, run("node", str(script), str(acorn), *map(str, files)).splitlines()))
     else:
-        parsed = [list(python_functions(parse_python(text), "", decorators)) for text in texts]
+        parsed = [list(python_functions(parse_python(text), "")) for text in texts]
     found = []
     for file, text, listed in zip(files, texts, parsed, strict=True):
         rows, mark = text.split("\n"), "#" if file.suffix == ".py" else "//"
@@ -174,7 +171,7 @@ def replay(
     with tempfile.TemporaryDirectory() as scratch:
         root, project = Path(scratch), Project(scratch)
         shutil.copytree(old, root / "src")
-        before, pinner, cited = functions(root, options.data, options.decorators), Pinner(project), []
+        before, pinner, cited = functions(root, options.data), Pinner(project), []
         names = Counter((function.path, function.name) for function in before)
         for function in before:
             short = function.lines[1] - function.lines[0] < 4
@@ -187,7 +184,7 @@ def replay(
                 print(error, file=sys.stderr)
             tally["cited"][bool(cited) and cited[-1][0] is function] += 1
         change(root / "src")
-        after, locator = functions(root, options.data, options.decorators), Locator(project, explain=False)
+        after, locator = functions(root, options.data), Locator(project, explain=False)
         for function, source, pin in cited:
             became, evidence = successors(function, before, after), locator.locate(source, pin)
             for measure, counts in judge(function, became, evidence):
@@ -221,11 +218,9 @@ def row(title: str, tally: dict[str, Counter[bool]]) -> str:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, type=lambda text: Path(text).resolve())
-    parser.add_argument("--decorators", action="store_true", help="cite a function from its first decorator")
     parser.add_argument("--symbols", action="store_true", help="cite path::name instead of lines")
     parser.add_argument("--misses", action="store_true", help="list each citation that is judged wrongly")
     options = parser.parse_args(argv)
-    options.decorators |= options.symbols
     rows = [f"| Change | {' | '.join(COLUMNS)} |", "|---" * (len(COLUMNS) + 1) + "|"]
     for title, upgrades in UPGRADES.items():
         tallies: dict[str, dict[str, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))

@@ -57,7 +57,7 @@ def _say_entries(verdicts: list[Verdict], *, always: bool) -> None:
 
 
 def _is_notable(verdict: Verdict) -> bool:
-    plain = all(evidence.state == "intact" for evidence in verdict.evidence)
+    plain = all(evidence.state in ("intact", "unverifiable") for evidence in verdict.evidence)
     return bool(verdict.problems or verdict.recorded) or not plain
 
 

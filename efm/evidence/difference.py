@@ -23,7 +23,8 @@ from efm.evidence.pin_format import HEAD, TAIL, Pin
 
 _MOST_LINES = 24
 _WIDTH = 160
-_MOST_ALIGNED = 20_000  # tokens; aligning takes their square
+_MOST_ALIGNED = 20_000  # tokens
+_SLIDE = 8
 _CREDENTIALS = (".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".pem", ".key")
 
 Edit = tuple[int, int, int, int]
@@ -96,6 +97,8 @@ def _one_sided(pin: Pin, match: Match) -> Iterator[str]:
     else:
         edits = _edits(pin.trace, marks)
     for old_start, old_stop, start, stop in edits:
+        if old_start == old_stop:
+            start, stop = _on_whole_lines(start, stop, marks, lines)
         within_a_line = 0 < start < len(lines) and lines[start - 1] == lines[start]
         if start == stop and not within_a_line:
             where = f"after L{lines[start - 1]}" if start else f"before L{lines[0]}"
@@ -108,14 +111,18 @@ def _one_sided(pin: Pin, match: Match) -> Iterator[str]:
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
-    """A deletion and the insertion beside it are one edit."""
-    edits: list[Edit] = []
-    for tag, a, b, c, d in Indel.opcodes(old[:_MOST_ALIGNED], new[:_MOST_ALIGNED]).as_list():
-        if tag != "equal" and edits and edits[-1][1::2] == (a, c):
-            edits[-1] = (edits[-1][0], b, edits[-1][2], d)
-        elif tag != "equal":
-            edits.append((a, b, c, d))
-    return edits
+    steps = SequenceMatcher(None, old, new[:_MOST_ALIGNED], autojunk=False).get_opcodes()
+    return [(a, b, c, d) for tag, a, b, c, d in steps if tag != "equal"]
+
+
+def _on_whole_lines(start: int, stop: int, marks: str, lines: list[int]) -> tuple[int, int]:
+    """An insertion can slide along tokens that repeat. It most likely began where a line does."""
+    for shift in sorted(range(-min(start, _SLIDE), min(len(marks) - stop, _SLIDE) + 1), key=abs):
+        low, high = min(shift, 0), max(shift, 0)
+        slides = marks[start + low : start + high] == marks[stop + low : stop + high]
+        if slides and (start + shift == 0 or lines[start + shift - 1] != lines[start + shift]):
+            return start + shift, stop + shift
+    return start, stop
 
 
 def _edits_at_the_ends(pin: Pin, marks: str) -> tuple[list[Edit], list[tuple[int, int]]]:

@@ -60,7 +60,7 @@ class Document:
     def tokens(self) -> Tokens:
         if self._tokens is None:
             from efm.evidence.dialects import dialect_of
-            from efm.evidence.tokens import tokenise
+            from efm.evidence.lexer import tokenise
 
             self._tokens = tokenise(self.text, dialect_of(self.path))
         return self._tokens

@@ -67,14 +67,25 @@ def examine(documents: Documents, source: Source, stored: Json | None) -> Sighti
         return _unpinned(found, source)
     if isinstance(found, Unread) or pin.kind != "text":
         return _opaque(documents, found, pin)
+    return _verbatim(found, source, pin) or _compared(found, source, pin)
+
+
+def _verbatim(found: Document, source: Source, pin: Pin) -> Sighting | None:
+    """The commonest cases, settled by checksum: the very same lines, in place or shifted."""
     lines = source.lines or (pin.lines if source.name else None)
     if (not lines or found.has(lines)) and found.checksum(source.lines) == pin.checksum:
-        return Sighting("intact", place_of(found.path, lines))
-    if source.kind == "lines" and not pin.twins:  # the commonest case, settled without tokens
+        if not (source.lines and _may_be_decorated(found, source.lines[0], pin)):
+            return Sighting("intact", place_of(found.path, lines))
+    elif source.kind == "lines" and not pin.twins:
         places = found.shifted(pin.top, pin.lines[1] - pin.lines[0] + 1, pin.checksum)
-        if len(places) == 1:
-            return Sighting("intact" if places[0] == lines else "moved", place_of(found.path, places[0]))
-    return _compared(found, source, pin)
+        if len(places) == 1 and not _may_be_decorated(found, places[0][0], pin):
+            return Sighting("moved", place_of(found.path, places[0]))
+    return None
+
+
+def _may_be_decorated(document: Document, first: int, pin: Pin) -> bool:
+    above = document.rows[first - 2].strip() if first > 1 and pin.whole == "first" else ""
+    return above.startswith(("@", "#[")) or above.endswith(")")
 
 
 def place_of(path: str, lines: tuple[int, int] | None = None) -> Source:
@@ -148,7 +159,7 @@ def _compared(document: Document, source: Source, pin: Pin) -> Sighting:
             return Sighting("changed", place_of(document.path, (part.first, part.last)), match=match)
     found = Search(document, pin, (source.lines or pin.lines)[0]).at_home()
     if found is None:
-        return Sighting("gone", detail="the cited text is no longer in the file", lost=pin)
+        return Sighting("gone", detail="the cited text was not found", lost=pin)
     place = place_of(document.path, found.lines(pin))
     if not found.exact:
         return Sighting("changed", place, match=found, lost=None if found.sure else pin)

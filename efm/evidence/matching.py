@@ -138,11 +138,12 @@ class Search:
         return Match(self.document, (start, start + pin.size), exact=True, sure=sure)
 
     def _grown(self, copy: Match) -> Match | None:
-        """Without a closing brace, a function can gain lines and still begin with all that was cited."""
-        if self.pin.whole and self.document.tokens.columns:
-            for part in self._namesakes():
+        """A function can gain a decorator, or lines at its end, and still hold all that was cited."""
+        line = self.document.tokens.lines[copy.start]
+        for part in self._namesakes() if self.pin.whole else ():
+            if part.first <= line <= part.head and part.kind in ("routine", "container"):
                 start, stop = self._span(part)
-                if start == copy.start and stop > copy.stop and part.kind != "value":
+                if start < copy.start or (stop > copy.stop and self.document.tokens.columns):
                     return Match(self.document, (start, stop), sure=True)
         return None
 

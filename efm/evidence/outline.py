@@ -84,7 +84,8 @@ def definitions(rows: list[str], tokens: Tokens, dialect: Dialect) -> list[Part]
 def find_symbol(parts: list[Part], rows: list[str], symbol: str) -> list[Part]:
     """The best readings of `Class.method`: whole names before endings, and definitions before locals."""
     wanted = "." + re.sub(r"::|#|->", ".", symbol.removesuffix("()")).replace(".prototype.", ".")
-    found = [part for part in parts if ("." + ".".join(part.names)).endswith(wanted)]
+    own = wanted.rpartition(".")[2]
+    found = [part for part in parts if part.names[-1] == own and f".{'.'.join(part.names)}".endswith(wanted)]
     found = [part for part in found if part.kind != "local"] or found
     found = [part for part in found if ".".join(part.names) == wanted[1:]] or found
     merged: list[Part] = []

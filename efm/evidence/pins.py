@@ -147,6 +147,6 @@ def _surroundings(document: Document, lines: tuple[int, int], digest: str, named
     if part := named or holder(document, first, min(last, lines[1])):
         fields["in"] = scope_of(part)
         if tokens.between(part.first, part.last)[1] == stop and first in (part.head, part.first):
-            fields["all"] = "head" if first == part.head and not named else "first"
+            fields["all"] = "first" if first == part.first else "head"
             fields["kin"] = len(document.parts_by_name.get(fields["in"][:4], [part])) - 1
     return {key: value for key, value in fields.items() if value}

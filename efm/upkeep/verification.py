@@ -83,7 +83,7 @@ def check_evidence(
 
 
 def _remember(store: Store, rows: dict[str, list[Row]], versions: dict[str, str], tree: int | None) -> None:
-    with suppress(StorageError), store.writing() as writer:
+    with suppress(StorageError), store.writing(timeout=2) as writer:
         current = dict(writer.db.execute("SELECT id, digest FROM entries"))
         stored = set(writer.db.execute("SELECT id, source, state, now, signature FROM evidence"))
         for name, listed in rows.items():

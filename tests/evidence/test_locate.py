@@ -64,6 +64,8 @@ def outcome(repo, source, files):
         (":L1-L6", {"src/app.py": APP.replace("2)\n", "2)\n    log()\n")}, "changed", "src/app.py:L1-L7"),
         (":L1-L6", {"src/app.py": APP.replace("def total", "def gross")}, "changed", "src/app.py:L1-L6"),
         (":L1-L6", {"src/app.py": "def total(x):\n    return 0\n"}, "changed", "src/app.py:L1-L2"),
+        (":L1-L6", {"src/app.py": "@cache\n" + APP}, "changed", "src/app.py:L1-L7"),
+        (":L1-L6", {"src/app.py": "setup()\n" + APP}, "moved", "src/app.py:L2-L7"),
         (":L1-L6", {"src/app.py": REFUND}, "gone", None),
         (":L1-L6", {"src/app.py": ""}, "gone", None),
         (":L1-L6", {"src/app.py": None, ".gitignore": "out/", "out/app.py": APP}, "gone", None),
@@ -156,6 +158,13 @@ def test_the_difference_needs_no_git(repo):
     shutil.rmtree(repo.root / ".git")
     detail = after(repo, "src/app.py:L1-L6", {"src/app.py": EDITED.replace("    amount = 0\n", "")}).detail
     assert detail == "- 3 words and signs removed after L2\n+ L5      return round(amount, 3)"
+
+
+def test_an_inserted_line_is_shown_without_its_neighbours(repo):
+    repo.write("b.py", "import errno\nimport os\n")
+    assert (
+        after(repo, "b.py", {"b.py": "import errno\nimport json\nimport os\n"}).detail == "+ L2  import json"
+    )
 
 
 def test_a_change_deep_in_a_long_span_is_seen_and_placed(repo):
