@@ -141,7 +141,9 @@ class _Reader:
                 self._content_word(position, word)
             elif found := quantities.read(word, following):
                 amount, skip = found
-                self._amount(amount)
+                self._amount(
+                    amount, located=lowered[position - 2 : position - 1] == ["in"] and following == ""
+                )
             elif word == ",":
                 self._end_opening()
             elif position == 0 and word in lexicon.ROLES:
@@ -163,9 +165,15 @@ class _Reader:
         if self.opening:
             self.role, self.opening = "verb", False
 
-    def _amount(self, amount: Quantity) -> None:
-        if self.role in ("scope", "condition") and not amount.dimension and self.bound == "exact":
-            self._add(amount.written, amount.written, named=True)  # a label, as in "for tier 2"
+    def _amount(self, amount: Quantity, *, located: bool) -> None:
+        if (
+            (located or self.role in ("scope", "condition"))
+            and not amount.dimension
+            and self.bound == "exact"
+        ):
+            self._add(
+                amount.written, amount.written, named=True
+            )  # a label, as in "for tier 2" or "in step 3"
         else:
             self.clause.amounts.append(amount._replace(bound=self.bound))
         self.bound = "exact"

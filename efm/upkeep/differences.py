@@ -29,6 +29,8 @@ def _differences(one: Claim, other: Claim) -> Iterator[str]:
         yield "their paths"
     if (one.guard or None) != (other.guard or None):
         yield "their guard"
+    if one.statement[clauses.LONGEST :] != other.statement[clauses.LONGEST :]:
+        yield "the end of a long rule"
     if _amounts([*one.rule, *one.heading]) != _amounts([*other.rule, *other.heading]):
         yield "a number"
     yield from _in_form(one.rule, other.rule)

@@ -55,6 +55,7 @@ def test_contradictions(one, other):
         ("In staging, always reset the queue", "In production, never reset the queue"),
         ("NEVER restart the broker", "If you restart the broker, tell the team"),
         ("Staging: always reset the queue", "Production: never reset the queue"),
+        ("Clear the cache in step 3", "Clear the cache in step 7"),
         ("Case 12: retry the upload", "Case 13: retry the upload"),
         ("Export the reports; retry 3 times", "Import the users; retry 5 times"),
         ("Encrypt public buckets", "Encrypt private buckets"),
@@ -115,6 +116,11 @@ BASE = {
 def test_one_difference_in_a_long_entry_blocks_the_merge(change):
     assert kind(BASE, BASE) == "duplicate"
     assert kind(BASE, {**BASE, **change}, same_meaning=True) != "duplicate"
+
+
+def test_a_difference_past_what_is_read_blocks_the_merge():
+    one, other = ({**BASE, "rule": f"{BASE['rule']}. " * 8 + f"Wait {n}s"} for n in (30, 300))
+    assert kind(one, other) == "doubt"
 
 
 def test_a_conflict_in_a_title_or_a_bullet_counts_under_one_rule():
