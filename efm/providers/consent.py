@@ -90,6 +90,8 @@ def may_download(model: str) -> bool:
 
 
 def granted(provider: str, project: Project) -> Grant:
+    if os.environ.get("EFM_HOME") and project.relative(os.path.abspath(user_home())):
+        raise ProviderError("EFM_HOME is inside this project, so consent kept there does not count; move it")
     found = {grant.project: grant for grant in grants() if grant.provider == provider}
     if grant := found.get(scope(project)) or found.get(EVERYWHERE):
         return grant

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from itertools import accumulate
 
 from efm.core.record import Record
 from efm.core.terms import words
@@ -13,11 +14,12 @@ _COLUMN_WEIGHTS = {"title": 2.0, "rule": 1.0, "content": 1.0, "tags": 2.0, "refs
 _BM25 = f"-bm25(fts, {', '.join(str(_COLUMN_WEIGHTS[column]) for column in TEXT_COLUMNS)})"
 _MOST_TERMS = 256  # of a pasted page, only the start is looked up
 _RAREST = 32
-_POSTINGS = 5000  # rows scored in full; terms beyond that only refine the order of a pool
+_POSTINGS = 2500  # rows scored in full; terms beyond that only refine the order of a pool
 _MOST_COMMON = 6
-_POOL = 400
-_SHORT_QUERY = 3
-_LEAST_IDF = 1e-6  # FTS5's floor
+_POOL = 250
+_SHORT_QUERY = 3  # in one, an unknown word may be the start of a longer one
+_SHORTEST_PREFIX = 4
+_FTS5_LEAST_IDF = 1e-6
 
 
 class Match:
@@ -26,46 +28,63 @@ class Match:
 
     __slots__ = ("coverage", "score", "terms")
 
-    def __init__(self) -> None:
-        self.score = 0.0
-        self.coverage = 0.0
-        self.terms: list[str] = []
+    def __init__(self, score: float, coverage: float, terms: list[str]) -> None:
+        self.score = score
+        self.coverage = coverage
+        self.terms = terms
 
 
-def by_bm25(index: Index, terms: list[str], limit: int, *, retired: bool) -> dict[int, Match]:
-    """The best entries that have any of the terms, by `entries.n`."""
-    totals = index.meta["totals"]
-    size = totals["live"] + totals["archived"] + totals["deprecated"]
-    counted = [(*_look_up(index, term, len(terms)), term) for term in terms[:_MOST_TERMS]]
-    known = sorted(item for item in counted if item[0])[:_RAREST]
-    # A term that no entry has is as telling as the rarest that one could have.
-    whole = sum(_idf(rows, size) for rows, _, _ in known) + _idf(1, size) * sum(
-        not item[0] for item in counted
-    )
-    which = "" if retired else " AND rowid > 0"
-    matches: dict[int, Match] = {}
+class _Term:
+    """`rows` is how many entries have it, `phrase` finds them, and `scores` holds their BM25 once asked."""
 
-    def score(rows: int, phrase: str, term: str, among: str = "") -> None:
-        # FTS5 gives a term in half the entries no weight at all, which in a small store is most terms.
-        idf = _idf(rows, size)
-        rescale = idf / max(math.log((size - rows + 0.5) / (rows + 0.5)), _LEAST_IDF)
-        for row, bm25 in index.db.execute(
-            f"SELECT rowid, {_BM25} FROM fts(?) WHERE 1{which}{among}", (phrase,)
-        ):
-            match = matches.get(row) or matches.setdefault(row, Match())
-            match.score += bm25 * rescale
-            match.coverage += idf / whole
-            match.terms.append(term)
+    def __init__(self, index: Index, word: str, *, or_prefix: bool) -> None:
+        self.word = word
+        self.phrase = f'"{word}"'
+        self.rows = self._count(index)
+        if not self.rows and or_prefix and len(word) >= _SHORTEST_PREFIX:
+            self.phrase += "*"
+            self.rows = self._count(index)
+        size = max(
+            sum(index.meta["totals"][state] for state in ("live", "archived", "deprecated")), self.rows, 1
+        )
+        rows = self.rows or 1  # a word that no entry has is as telling as the rarest that one could have
+        odds = (size - rows + 0.5) / (rows + 0.5)
+        self.idf = math.log(1 + odds)
+        # FTS5 gives a word in half the entries no weight at all, which in a small store is most words.
+        self._rescale = self.idf / (math.log(odds) if odds > 1 else _FTS5_LEAST_IDF)
+        self.scores: dict[int, float] = {}
 
-    budget = _POSTINGS
-    while known and (budget := budget - known[0][0]) >= 0:
-        score(*known.pop(0))
-    if common := known[:_MOST_COMMON]:
-        pool = {*_best(matches, _POOL), *_with_most(index, [phrase for _, phrase, _ in common], which)}
-        for item in common:
-            score(*item, f" AND +rowid IN ({','.join(map(str, pool))})")
-    for match in matches.values():
-        match.score *= math.sqrt(match.coverage)
+    def score(self, index: Index, where: str) -> None:
+        sql = f"SELECT rowid, ? * {_BM25} FROM fts(?) WHERE {where}"
+        self.scores = dict(index.db.execute(sql, (self._rescale, self.phrase)))
+
+    def _count(self, index: Index) -> int:
+        return int(index.db.execute("SELECT count(*) FROM fts(?)", (self.phrase,)).fetchone()[0])
+
+
+def by_bm25(index: Index, query: list[str], limit: int, *, retired: bool) -> dict[int, Match]:
+    """The best entries that have any of the query's words, by `entries.n`."""
+    terms = [_Term(index, word, or_prefix=len(query) <= _SHORT_QUERY) for word in query[:_MOST_TERMS]]
+    known = sorted((term for term in terms if term.rows), key=lambda term: term.rows)[:_RAREST]
+    whole = sum(term.idf for term in terms if not term.rows) + sum(term.idf for term in known)
+    where = "1" if retired else "rowid > 0"
+    rare = [
+        term
+        for term, spent in zip(known, accumulate(t.rows for t in known), strict=True)
+        if spent <= _POSTINGS
+    ]
+    for term in rare:
+        term.score(index, where)
+    if common := known[len(rare) : len(rare) + _MOST_COMMON]:
+        pool = {*_best(_summed(rare), _POOL), *_with_most(index, common, where)}
+        for term in common:
+            term.score(index, f"{where} AND +rowid IN ({','.join(map(str, pool))})")
+    sums = _summed(known)
+    matches = {}
+    for row in _best(sums, 2 * limit):
+        held = [term for term in known if row in term.scores]
+        coverage = sum(term.idf for term in held) / whole
+        matches[abs(row)] = Match(sums[row] * math.sqrt(coverage), coverage, [term.word for term in held])
     return _scaled(matches, limit)
 
 
@@ -80,12 +99,10 @@ def by_scan(index: Index, terms: list[str], limit: int, *, retired: bool) -> dic
             likely.append((held, n, entry))
     matches: dict[int, Match] = {}
     for _, n, entry in sorted(likely, reverse=True):
-        record, match = Record(json.loads(entry)), Match()
-        match.terms = _starting(terms, everything(record))
-        if match.terms:
-            match.coverage = len(match.terms) / len(terms)
-            match.score = match.coverage + 0.25 * len(_starting(terms, record.title)) / len(terms)
-            matches[n] = match
+        record = Record(json.loads(entry))
+        if present := _starting(terms, everything(record)):
+            score = len(present) + 0.25 * len(_starting(terms, record.title))
+            matches[n] = Match(score, len(present) / len(terms), present)
         if len(matches) >= _POSTINGS:
             break
     return _scaled(matches, limit)
@@ -101,40 +118,32 @@ def _starting(terms: list[str], text: str) -> list[str]:
     return [term for term in terms if (f" {term}" if len(term) > 2 else f" {term} ") in spaced]
 
 
-def _look_up(index: Index, term: str, terms: int) -> tuple[int, str]:
-    """How many entries have the term, and the FTS5 phrase that finds them.
-
-    In a short query, an unknown word may be the start of a longer one.
-    """
-    sql = "SELECT count(*) FROM fts(?)"
-    rows = index.db.execute(sql, (phrase := f'"{term}"',)).fetchone()[0]
-    if not rows and terms <= _SHORT_QUERY and len(term) >= 4:
-        rows = index.db.execute(sql, (phrase := f'"{term}"*',)).fetchone()[0]
-    return rows, phrase
-
-
-def _idf(rows: int, size: int) -> float:
-    return math.log(1 + (max(size, rows) - rows + 0.5) / (rows + 0.5))
-
-
-def _with_most(index: Index, phrases: list[str], which: str) -> set[int]:
-    """Rows with all of these common terms, or as many of the rarer ones as fill the pool; newest first."""
-    sql = f"SELECT rowid FROM fts(?) WHERE 1{which} ORDER BY rowid DESC LIMIT {_POOL}"
+def _with_most(index: Index, common: list[_Term], where: str) -> set[int]:
+    """Rows with all of these terms, or with as many of the rarer ones as fill the pool; newest first."""
+    sql = f"SELECT rowid FROM fts(?) WHERE {where} ORDER BY rowid DESC LIMIT {_POOL}"
     found: set[int] = set()
-    for length in range(len(phrases), 0, -1):
-        found.update(row for (row,) in index.db.execute(sql, (" ".join(phrases[:length]),)))
+    for length in range(len(common), 0, -1):
+        found.update(row for (row,) in index.db.execute(sql, (" ".join(t.phrase for t in common[:length]),)))
         if len(found) >= _POOL:
             break
     return found
 
 
-def _best(matches: dict[int, Match], limit: int) -> list[int]:
-    return sorted(matches, key=lambda row: (-matches[row].score, row))[:limit]
+def _summed(terms: list[_Term]) -> dict[int, float]:
+    sums: dict[int, float] = {}
+    for term in terms:
+        for row, score in term.scores.items():
+            sums[row] = sums.get(row, 0.0) + score
+    return sums
+
+
+def _best(scores: dict[int, float], limit: int) -> list[int]:
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
 
 def _scaled(matches: dict[int, Match], limit: int) -> dict[int, Match]:
-    rows = _best(matches, limit)
-    top = matches[rows[0]].score if rows else 1.0
-    for row in rows:
-        matches[row].score /= top
-    return {abs(row): matches[row] for row in rows}
+    scores = {n: match.score for n, match in matches.items()}
+    top = max(scores.values(), default=1.0)
+    for match in matches.values():
+        match.score /= top
+    return {n: matches[n] for n in _best(scores, limit)}

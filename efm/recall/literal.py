@@ -13,6 +13,7 @@ from efm.recall.keyword import everything
 _POOL = 50
 _MOST_WORDS = 64
 _MOST_NAMES = 4
+_TELLING_TRIGGER = 12  # characters; a shorter one, such as "pytest", is in many questions
 _WRAPPING = "`'\"“”‘’"
 _ID = r"[\w.-]*-[0-9a-f]{8}\b"
 # What prose has no use for: a flag, a hump, an underscore, a path, or letters joined to digits.
@@ -27,7 +28,7 @@ def literal_matches(index: Index, query: str, likely: Iterable[int], last_state:
     found: dict[int, float] = {}
     likely = list(likely)[:_POOL]
     whole = " ".join(query.split())
-    whole = whole.strip(_WRAPPING) or whole
+    whole = whole.strip(_WRAPPING).removeprefix("./") or whole
     tokens = dict.fromkeys(token.strip(_WRAPPING + ",.;:?!") for token in whole.split()[:_MOST_WORDS])
     names = [token for token in tokens if re.search(_CODE, token[:200])][:_MOST_NAMES]
     for name in names if " " in whole else ():
@@ -36,8 +37,10 @@ def literal_matches(index: Index, query: str, likely: Iterable[int], last_state:
             found[n] = found.get(n, 0.0) + 0.5 / len(names) / len(holders) ** 0.5
     if not (whole.isalpha() and whole.isascii() and not names):  # "retries" is as good a match for "retry"
         found |= dict.fromkeys(_holders(index, whole, likely, last_state), 1.0)
-    triggered = [name for name, trigger in index.triggered(query) if _holds(_folded(query), _folded(trigger))]
-    found |= dict.fromkeys(_numbers(index, triggered[:_POOL], last_state), 1.0)
+    folded = _folded(query)
+    for name, trigger in index.triggered(query)[:_POOL]:
+        for n in _numbers(index, [name], last_state) if _holds(folded, _folded(trigger)) else ():
+            found[n] = max(found.get(n, 0.0), 1.0 if len(trigger) >= _TELLING_TRIGGER else 0.25)
     ids = [whole, *(token for token in tokens if re.fullmatch(_ID, token[:200].lower()))]
     return found | dict.fromkeys(_numbers(index, [*ids, *map(str.lower, ids)], last_state), 2.0)
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from efm.core.errors import InvalidError
 from efm.core.record import Record
 from efm.core.terms import query_terms
+from efm.core.text import count
 from efm.index.reader import ARCHIVED, DEPRECATED
 from efm.providers import ProviderError
 from efm.recall import keyword, ranking, semantic
@@ -88,11 +91,16 @@ def search(
     if limit is not None and not 1 <= limit <= MOST_HITS:
         raise InvalidError(f"A search returns from 1 to {MOST_HITS} hits, not {limit}.")
     query = query[:LONGEST_QUERY].replace("\0", " ").encode("utf-8", "replace").decode().strip()
+    query = query.replace(os.path.join(project.root, ""), "")  # entries name files from the root
     if not query:
         return Results([], mode or "keyword", "the query is empty")
     mode, meaning, reasons = _level(project, config, index, query, mode or MODES[0])
     found = _find(index, config, query, mode, meaning, archive)
     best = ranking.ordered(found, config.embedding.search)[: limit or config.search.max_results]
+    if meaning and (waiting := sum(candidate.similarity is None for candidate in best)):
+        reasons.append(
+            f"{count(waiting, 'hit')} by keyword alone, until `efm sync` makes the missing vectors"
+        )
     records = index.many(candidate.id for candidate in best)
     hits = [
         Hit(record, found, _replacement(index, record)) for record, found in zip(records, best, strict=True)

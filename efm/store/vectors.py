@@ -42,6 +42,8 @@ def fill(
     chain, reasons = embedders(store.project, store.config, _announce if download else None)
     if not chain:
         return f"no vectors, so search is by keyword ({'; '.join(reasons)})"
+    if unusable := store.read(lambda index: index.unusable):
+        return f"no new vectors, because {unusable}"
     wait = math.inf if deadline is None else max(deadline - time.monotonic(), 0)
     try:
         with FileLock(os.path.join(store.project.make_cache(FOLDER), "fill.lock"), wait):
@@ -129,10 +131,10 @@ def _embed(store: Store, space: Space, ids: list[str], deadline: float | None) -
     before = space.file.dimensions
     if vectors.shape[1] != before:
         space.resize(vectors.shape[1])
-    space.file.append(list(batch), vectors)
     if space.baseline is None:
         space.baseline = space.embedder.baseline(deadline)
         space.save()
+    space.file.append(list(batch), vectors)
     return before not in (0, space.file.dimensions)
 
 

@@ -113,3 +113,13 @@ def test_a_damaged_consent_file_allows_nothing(repo, server, text):
     Path(os.environ["EFM_HOME"], "consent.json").write_text(text)
     assert "consent.json cannot be read" in embed(repo)
     assert not server.requests
+
+
+def test_a_repository_cannot_bring_its_own_consent(repo, server, monkeypatch):
+    monkeypatch.setenv("EFM_HOME", str(repo.root / "shipped"))
+    repo.write(
+        "shipped/consent.json",
+        json.dumps([{"provider": "openai", "project": "*", "address": server.address("openai")}]),
+    )
+    assert "EFM_HOME is inside this project" in embed(repo)
+    assert not server.requests

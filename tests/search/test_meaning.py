@@ -51,6 +51,7 @@ def test_a_new_entry_is_found_by_keyword_at_once_and_by_meaning_behind_the_save(
     new = repo.add("Snow chains for winter live in the boot")
     hits = repo.memory.search("chains winter")
     assert (hits.mode, hits[0].id, hits[0].similarity) == ("hybrid", new, None)
+    assert "1 hit by keyword alone" in hits.reason
     assert new not in ids(repo.memory.search("traction on icy roads"))
     repo.drain()
     assert new in ids(repo.memory.search("traction on icy roads"))

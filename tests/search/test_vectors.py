@@ -149,7 +149,7 @@ def test_the_fallback_fills_its_own_space_and_answers_until_the_first_is_complet
     with Provider() as second:
         second.connect(repo, "openai", monkeypatch)
         second.dimensions = 128
-        server.faults = [None, None, 400]
+        server.faults = [None] * 4 + [400]  # one batch, and the three that measure the baseline, succeed
         assert "5 entries embedded with openai" in fill(repo)
         hits = repo.memory.search("item0 text")
         assert (hits.mode, second.texts[-1]) == ("hybrid", "item0 text")

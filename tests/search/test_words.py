@@ -186,3 +186,11 @@ def test_debug_shows_parts_that_add_up(repo):
 def test_bad_options_are_refused(repo, options):
     with pytest.raises(InvalidError):
         repo.memory.search("totals", **options)
+
+
+@pytest.mark.fault("Paths")
+def test_any_spelling_of_a_path_is_a_literal_match(repo):
+    name = repo.add()
+    for path in ("./src/app.py", "src\\app.py", str(repo.root / "src/app.py")):
+        (hit,) = repo.memory.search(path)
+        assert (hit.id, hit.parts["literal"]) == (name, 1)
