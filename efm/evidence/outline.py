@@ -83,7 +83,7 @@ def definitions(rows: list[str], tokens: Tokens, dialect: Dialect) -> list[Part]
 
 def find_symbol(parts: list[Part], rows: list[str], symbol: str) -> list[Part]:
     """The best readings of `Class.method`: whole names before endings, and definitions before locals."""
-    wanted = "." + re.sub(r"::|#|->", ".", symbol.removesuffix("()")).replace(".prototype.", ".")
+    wanted = "." + re.sub(r"::|#|->|\.(?:prototype|self|this)\.", ".", symbol.removesuffix("()"))
     own = wanted.rpartition(".")[2]
     found = [part for part in parts if part.names[-1] == own and f".{'.'.join(part.names)}".endswith(wanted)]
     found = [part for part in found if part.kind != "local"] or found

@@ -171,6 +171,12 @@ def test_what_is_gone_cannot_be_confirmed(repo):
     assert only(repo, confirm=True).status == "fail"
 
 
+def test_a_held_index_does_not_stop_verification(repo):
+    repo.add()
+    with Store(Project(repo.root)).writing():
+        assert states(only(repo)) == ["intact"]
+
+
 def test_an_unknown_id_is_an_error(repo):
     with pytest.raises(NotFoundError):
         repo.memory.verify(TYPED)
