@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sqlite3
 import time
 
 from efm.core.record import Record
 from efm.core.text import printable
+from efm.index.reader import discard
 from efm.store import Store
 from efm.store.failures import failures
 from efm.upkeep import rule_files
@@ -80,8 +82,7 @@ class Call:
             self._rules = rule_files.manifest(self.project)
             self._index = self.store.fresh_index() or self._catch_up()
             if self._index is None:
-                self.enqueue("index")
-                self._read_the_log(self._rules)
+                self._do_without_index()
             elif not rule_files.is_level(self.store, self._index, self._rules):
                 self._refresh_rules()
         return self._index
@@ -94,10 +95,14 @@ class Call:
 
     def guarded(self, on: str, path: str | None, text: str) -> list[Record]:
         """The live entries whose guard on "edit" (of `path`) or "command" could match the text."""
-        if index := self.index:
-            records = index.guarded(on, text) if index.meta["totals"]["guards"] else []
-        else:
-            records = [r for r in self._guards or [] if r.guard and (r.guard.get("on") or "edit") == on]
+        try:
+            index = self.index
+            records = index.guarded(on, text) if index and index.meta["totals"]["guards"] else []
+        except sqlite3.DatabaseError:  # guards hold even when the index proves to be corrupt
+            discard(self.project)
+            self._do_without_index()
+        if self._guards is not None:
+            records = [r for r in self._guards if r.guard and (r.guard.get("on") or "edit") == on]
         if records and on == "edit":
             from efm.core.places import applies
 
@@ -155,10 +160,12 @@ class Call:
         except StorageError:
             self._rules = {"rules": {}}  # whatever the files hold now, the hooks deliver
 
-    def _read_the_log(self, known: Json) -> None:
+    def _do_without_index(self) -> None:
         """What cannot wait for the index: guards, and taking back the rule files of changed entries."""
         from efm.store.unindexed import guards_and_digests
 
+        self._index, known = None, rule_files.manifest(self.project)
+        self.enqueue("index")
         self._guards, digests = guards_and_digests(
             self.store, set(known["rules"]), self.event == "PreToolUse"
         )

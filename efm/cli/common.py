@@ -47,6 +47,18 @@ def memory() -> Memory:
     return Memory()
 
 
+def complete_id(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    """For the shell's Tab key. An index that is a little behind will do, and is quick."""
+    from efm.core.project import Project
+    from efm.index.reader import Index
+
+    if not (project := Project.find()) or not (index := Index.open(project)):
+        return []
+    with index:
+        sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE id >= ?1 AND id < ?1 || '~' LIMIT 200"
+        return [row[0] for row in index.db.execute(sql, (start,))]
+
+
 def print_json(value: object) -> None:
     click.echo(
         json.dumps(value, indent=2 if sys.stdout.isatty() else None, ensure_ascii=False).translate(_ESCAPES)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from efm.cli.common import command, label, memory, print_json, say, say_entry, warn
+from efm.cli.common import command, complete_id, label, memory, print_json, say, say_entry, warn
 from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
 from efm.core.errors import EfmError, InvalidError
 from efm.core.record import Record
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
     from efm.memory.entries import Saved
 
-entry_id = click.argument("entry_id", metavar="ID")
+entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 
 
 @command(
@@ -64,7 +64,7 @@ def update(entry_id: str, file: str | None, as_json: bool, **flags: Any) -> None
 
 @command(example="efm deprecate decision-auth-29f1895c --by decision-tokens-59c82936")
 @entry_id
-@click.option("--by", metavar="ID", help="The entry that replaces it.")
+@click.option("--by", metavar="ID", shell_complete=complete_id, help="The entry that replaces it.")
 def deprecate(entry_id: str, by: str | None, as_json: bool) -> None:
     """Retire an entry that is no longer true or wanted."""
     _report_one(memory().deprecate(entry_id, by=by), "Deprecated", as_json)

@@ -36,7 +36,7 @@ COMMANDS = {
         "evolve": "evolve consolidate",
         "reason": "reason",
     },
-    "Use elsewhere": {"export": "export", "report": "report", "mcp": "mcp", "completion": "completion"},
+    "Use elsewhere": {"views": "export report mcp", "completion": "completion"},
 }
 _HOMES = {
     name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()

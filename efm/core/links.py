@@ -11,16 +11,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 # Code is not a link: `df[["a"]]`, `x[[0]]` and the shell's `[[ -f x ]]` are left alone.
-_LINK = (
-    r"`[^`\n]*`|(?<![A-Za-z0-9_\])])\[\[([^\s\[\]\"'|#][^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|[^\[\]\n]*)?\]\]"
-)
+LINK = r"`[^`\n]*`|(?<![A-Za-z0-9_\])])\[\[([^\s\[\]\"'|#][^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|[^\[\]\n]*)?\]\]"
 
 
 def wiki_links(text: str) -> list[str]:
     """The targets of `[[target]]`, `[[target|shown words]]` and `[[target#heading]]`."""
     if "[[" not in text:
         return []
-    return [target.strip() for target in re.findall(_LINK, text) if any(map(str.isalpha, target))]
+    return [target.strip() for target in re.findall(LINK, text) if any(map(str.isalpha, target))]
 
 
 def targets(record: Record) -> list[str]:

@@ -161,7 +161,7 @@ class Compaction:
     def _new_log(self, signature: str) -> Iterator[bytes]:
         for _, line, indent in self._kept:
             raw = self._bytes(line)
-            yield (_INDENT if indent or raw.startswith(_INDENT) else b"") + trim(raw) + b"\n"
+            yield (_INDENT if indent or raw.startswith(_INDENT + b"{") else b"") + trim(raw) + b"\n"
         self.snapshot.close()  # Windows cannot replace an open file
         if self.log.signature() != signature:  # git and editors do not take the lock
             raise StorageError("The log changed during the compaction, and was left as it is. Run it again.")

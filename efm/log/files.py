@@ -68,6 +68,10 @@ class Log:
         if self.team:
             from hashlib import sha256
 
+            # Git compares files in 64-byte steps, and would take a new segment for a compacted one renamed,
+            # which conflicts if both sides have compacted. A varying indent puts the two out of step.
+            indent = b" " * (2 + sha256(data).digest()[0] % 62)
+            data = b"".join(indent + line + b"\n" for line in lines)
             name = sha256(data).hexdigest()[:16] + ".jsonl"
             files.write_atomic(self.own(os.path.join(self.segment_folder, name)), data, durable=True)
         else:

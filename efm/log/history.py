@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 
 def history(log: Log, entry_id: str) -> list[Json]:
     """Each version of an entry, oldest first, with `version`, `at`, `by` and the `changes` that it made."""
-    versions = next((found for _, found in _pasts(log, {entry_id})), [])
+    return dict(histories(log, {entry_id})).get(entry_id, [])
+
+
+def histories(log: Log, ids: Collection[str] | None = None) -> Iterator[tuple[str, list[Json]]]:
+    return ((name, _told(versions)) for name, versions in _pasts(log, ids))
+
+
+def _told(versions: list[Version]) -> list[Json]:
     told: list[Json] = []
     for position, version in enumerate(versions):
         before = versions[:position]

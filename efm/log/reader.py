@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     Place = tuple[int, int, int, int]  # which file, the line's number, its offset and its length
 
 _BOM = b"\xef\xbb\xbf"
+_LONGEST_READ = limits.LINE_BYTES + 80  # with room for a BOM, an indent and the line end
 _SMALL = 64 * 1024
 
 
@@ -46,10 +47,10 @@ def lines(file: BinaryIO) -> Iterator[tuple[int, int, int, bytes]]:
     Of a line past the limit, only enough is kept to show that it is.
     """
     number = offset = 0
-    while line := file.readline(limits.LINE_BYTES + 8):
+    while line := file.readline(_LONGEST_READ):
         number += 1
         length = len(line)
-        if length == limits.LINE_BYTES + 8:
+        if length == _LONGEST_READ:
             rest = line
             while rest and not rest.endswith(b"\n"):
                 rest = file.readline(limits.LINE_BYTES)
@@ -122,7 +123,7 @@ class Snapshot:
         versions, damaged = [], []
         for place in self.places.get(name, ()):
             try:
-                version = Version(trim(self.read((*place[:3], min(place[3], limits.LINE_BYTES + 8)))))
+                version = Version(trim(self.read((*place[:3], min(place[3], _LONGEST_READ)))))
                 if version.id != name:
                     raise ValueError("the object has two ids")
             except ValueError as error:

@@ -1,29 +1,38 @@
-"""`Memory`, the one API. Each module of this package holds the methods of one area."""
+"""`Memory`, the one API. Each module of this package holds the methods of one area.
 
-from importlib import import_module
-from importlib.util import find_spec
+Those modules import what they need inside their methods, so that a search loads nothing that writing needs.
+"""
 
-_AREAS = {
-    "entries": "EntryMethods",
-    "maintenance": "MaintenanceMethods",
-    "evidence": "EvidenceMethods",
-    "checks": "CheckMethods",
-    "providers": "ProviderMethods",
-    "capture": "CaptureMethods",
-    "documents": "DocumentMethods",
-    "plans": "PlanMethods",
-    "upkeep": "UpkeepMethods",
-    "setup": "SetupMethods",
-    "delivery": "DeliveryMethods",
-    "knowledge": "KnowledgeMethods",
-}
+from efm.memory.capture import CaptureMethods
+from efm.memory.checks import CheckMethods
+from efm.memory.delivery import DeliveryMethods
+from efm.memory.documents import DocumentMethods
+from efm.memory.entries import EntryMethods
+from efm.memory.evidence import EvidenceMethods
+from efm.memory.knowledge import KnowledgeMethods
+from efm.memory.maintenance import MaintenanceMethods
+from efm.memory.plans import PlanMethods
+from efm.memory.providers import ProviderMethods
+from efm.memory.setup import SetupMethods
+from efm.memory.upkeep import UpkeepMethods
 
 
 class Memory(
-    *[
-        getattr(import_module(f"efm.memory.{area}"), name)
-        for area, name in _AREAS.items()
-        if find_spec(f"efm.memory.{area}")
-    ]
-):  # type: ignore[misc]
-    """The memory of the project at or above `path`; by default EFM_ROOT, else the working folder."""
+    EntryMethods,
+    MaintenanceMethods,
+    EvidenceMethods,
+    CheckMethods,
+    CaptureMethods,
+    DocumentMethods,
+    PlanMethods,
+    DeliveryMethods,
+    UpkeepMethods,
+    KnowledgeMethods,
+    ProviderMethods,
+    SetupMethods,
+):
+    """The memory of the project at or above `path`; by default EFM_ROOT, else the working folder.
+
+    It holds nothing open, sees what other processes change, and may be shared between threads. Whatever it
+    refuses or cannot do raises an `EfmError`.
+    """

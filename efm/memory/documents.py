@@ -24,20 +24,17 @@ class Drafted(list["Entry"]):
 
 
 class DocumentMethods(Base):
-    if TYPE_CHECKING:
-
-        def import_vault(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Drafted: ...
-
     def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Drafted:
         """Draft entries from a file of the project, or from a folder that is a Markdown vault.
 
         A relative path starts at the project's root. `dry_run` returns the drafts without keeping them.
         """
         from efm.capture.documents.scan import import_file
+        from efm.capture.vault.reading import import_vault
 
-        if os.path.isdir(folder := os.path.join(self.root, path)):
-            return self.import_vault(folder, dry_run=dry_run)
         store = self._store
+        if os.path.isdir(folder := os.path.join(self.root, path)):
+            return self._drafted(store, import_vault(store, folder, dry_run=dry_run))
         return self._drafted(store, import_file(store, os.fspath(path), dry_run=dry_run))
 
     def scan(

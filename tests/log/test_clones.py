@@ -105,6 +105,8 @@ class Clones(RuleBasedStateMachine):
     @rule(clone=CLONES, step=st.integers(1, 2), how=st.sampled_from(["merge", "rebase", "squash"]))
     def pull(self, clone, step, how):
         other, repo = (clone + step) % 3, self.repos[clone]
+        if self.team and clone and how == "squash":
+            how = "merge"  # pull requests are squashed into the default branch, not the other way
         repo.git("fetch", "-q", self.repos[other].root, "main")
         options = {"merge": ["merge", "--no-edit"], "rebase": ["rebase"], "squash": ["merge", "--squash"]}
         repo.git(*options[how], "-q", "FETCH_HEAD")

@@ -1,0 +1,158 @@
+"""Reading a vault, an exported one or anyone's, as entries."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import yaml
+
+from efm.capture.documents import markdown
+from efm.capture.documents.outline import Block, Heading
+from efm.capture.documents.scan import Found
+from efm.capture.drafts import Drafts
+from efm.capture.vault import note
+from efm.capture.vault.folder import notes_in
+from efm.capture.vault.names import folded
+from efm.core import files, limits, links
+from efm.core.errors import InvalidError
+from efm.core.record import SEVERITIES, TYPES
+from efm.core.text import one_line
+from efm.evidence.pins import Pinner
+from efm.store import Store
+from efm.store.intake import make_id
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
+_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
+_BULLETS, _BULLET_LENGTH = 6, 2000
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses YAML's references, with which a small file can expand without bound."""
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            raise yaml.YAMLError("references (*name) are not supported")
+        return super().compose_node(parent, index)
+
+
+def import_vault(store: Store, folder: str, *, dry_run: bool) -> Found:
+    vault = Path(folder).resolve()
+    entries, notices = _read_vault(store, vault)
+    drafts = Drafts(store).propose(entries, by="vault", request=f"import {vault.name}", dry_run=dry_run)
+    return Found(drafts, notices)
+
+
+def _read_vault(store: Store, vault: Path) -> tuple[list[Json], list[str]]:
+    """The entries, and a notice for each note that gave none or lost a source."""
+    paths = list(notes_in(vault))
+    if len(paths) > limits.BATCH_ENTRIES:
+        raise InvalidError(
+            f"{vault} has more notes than the limit of {limits.BATCH_ENTRIES:,}. Import a part."
+        )
+    pinner, notices, plain = Pinner(store.project), [], []
+    entries: dict[str, Json] = {}
+    for path in paths:
+        name = path.relative_to(vault).as_posix()
+        # Nothing outside the project is read as evidence, so a note out there is cited by its address.
+        source = (
+            store.project.relative(str(path))
+            or f"obsidian://open?vault={quote(vault.name)}&file={quote(name)}"
+        )
+        try:
+            properties, body = _read(path)
+            if "efm_id" in properties:
+                entries[name] = note.entry_of(properties, body)
+                notices += [f"{name}: {notice}" for notice in _keep_sources(pinner, entries[name], source)]
+            elif "efm_page" not in properties:
+                entries[name] = _entry(path.stem, properties, body, source)
+                plain.append(name)
+        except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+            notices.append(f"{name} was left out: {one_line(str(error), 200)}")
+    _link(entries, plain)
+    return list(entries.values()), notices
+
+
+def _read(path: Path) -> tuple[Json, str]:
+    if path.stat().st_size > limits.LINE_BYTES:
+        raise ValueError(f"it is past the limit of {limits.LINE_BYTES:,} bytes")
+    text = files.read_text(path)
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    loaded = json.loads(json.dumps(yaml.load(found[1], _Loader), default=str, skipkeys=True))  # dates as text
+    return (loaded, text[found.end() :]) if isinstance(loaded, dict) else ({}, text)
+
+
+def _keep_sources(pinner: Pinner, entry: Json, fallback: str) -> list[str]:
+    """A source that this project lacks is kept on record, and the note stands in if no other is left."""
+    given = _texts(entry.get("source"))
+    missing = [source for source in given if not _exists(pinner, source)]
+    entry["source"] = [source for source in given if source not in missing] or [fallback]
+    if missing:
+        entry["_meta"] = {**entry["_meta"], "missing_sources": missing}
+    return [
+        f"{one_line(source)} is not in this project; it is kept in _meta.missing_sources"
+        for source in missing
+    ]
+
+
+def _exists(pinner: Pinner, source: str) -> bool:
+    try:
+        return bool(pinner.pin(source))
+    except InvalidError:
+        return False
+
+
+def _entry(stem: str, properties: Json, body: str, source: str) -> Json:
+    properties = {key.lower(): value for key, value in properties.items()}
+    parts = list(markdown.parse(body))
+    heading = next((part.text for part in parts[:1] if isinstance(part, Heading)), "")
+    title = one_line(str(properties.get("title") or heading or stem), 120)
+    blocks = [one_line(part.text, _BULLET_LENGTH) for part in parts if isinstance(part, Block)]
+    blocks = [block for block in blocks if _TAG.sub("", block).strip()]
+    if not blocks:
+        raise ValueError("it says nothing outside headings and code")
+    bullets = [*blocks[: _BULLETS - 1], one_line(" ".join(blocks[_BULLETS - 1 :]), _BULLET_LENGTH)]
+    kind, severity = str(properties.get("type")).lower(), str(properties.get("severity")).upper()
+    kind = kind if kind in TYPES else "fact"
+    tags = [tag for text in _texts(properties.get("tags")) for tag in re.split(r"[,\s#]+", text) if tag]
+    return {
+        "id": make_id(kind, title, source),
+        "type": kind,
+        "classification": "soft",
+        "severity": severity if severity in SEVERITIES else None,
+        "title": title,
+        "content": bullets,
+        "implication": one_line(blocks[0], 300),
+        "source": [source],
+        "tags": list(dict.fromkeys([*tags, *_TAG.findall(" ".join(blocks + _tag_lines(body)))]))[:100],
+        "links": links.wiki_links(f"{body}\n{' '.join(_texts(list(properties.values())))}")[:200],
+        "_meta": {"aliases": list(dict.fromkeys([stem, *_texts(properties.get("aliases"))]))},
+    }
+
+
+def _tag_lines(body: str) -> list[str]:
+    return [line for line in body.split("\n") if line.startswith("#") and not _TAG.sub("", line).strip()]
+
+
+def _link(entries: dict[str, Json], plain: list[str]) -> None:
+    """Turn the links of the `plain` notes into ids. A link to no note stays in the text alone."""
+    ids = {}
+    for name, entry in entries.items():
+        for alias in [*_texts(entry["_meta"].get("aliases")), name[:-3].rpartition("/")[2], name[:-3], name]:
+            ids[folded(alias)] = entry["id"]
+    for entry in (entries[name] for name in plain):
+        found = dict.fromkeys(ids.get(folded(target)) for target in entry["links"])
+        entry["links"] = [name for name in found if name and name != entry["id"]]
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    return [value] if isinstance(value, str) else []

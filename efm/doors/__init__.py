@@ -1,0 +1,1 @@
+"""Doors besides the command line and Claude Code. Each is a thin view of Memory."""
