@@ -53,6 +53,11 @@ class Claim:
     def mentioned(self) -> set[str]:
         return self.stated | self.titled
 
+    def release(self) -> None:
+        """Let go of what was read, which takes several times the room of the text."""
+        for name in ("rule", "heading", "stated", "titled", "mentioned"):
+            vars(self).pop(name, None)
+
     def topic(self) -> list[str]:
         """What neighbours are found by: the words, and each measure in its base unit."""
         text = f"{self.title} {self.statement[: clauses.LONGEST]}"

@@ -101,8 +101,9 @@ class Clause:
         return (rest, before) if bool(before) != self.negative else (after, rest)
 
 
+@lru_cache(maxsize=1024)
 def read(text: str) -> list[Clause]:
-    """The clauses of a statement, without the reasons that it gives."""
+    """The clauses of a statement, without the reasons that it gives. They are shared: change none."""
     text = _HEADING.sub(lambda match: f"for {match[1]}, " if match[1] else "", text[:LONGEST])
     text = _PREFERENCE.sub(r"\1, not ", _REASON.sub("", text))
     text = _EXCLUSION.sub(r"not \1 in ", text)
@@ -141,9 +142,7 @@ class _Reader:
                 self._content_word(position, word)
             elif found := quantities.read(word, following):
                 amount, skip = found
-                self._amount(
-                    amount, located=lowered[position - 2 : position - 1] == ["in"] and following == ""
-                )
+                self._amount(amount, located=not following and lowered[-3:-2] == ["in"])
             elif word == ",":
                 self._end_opening()
             elif position == 0 and word in lexicon.ROLES:
@@ -166,14 +165,11 @@ class _Reader:
             self.role, self.opening = "verb", False
 
     def _amount(self, amount: Quantity, *, located: bool) -> None:
-        if (
-            (located or self.role in ("scope", "condition"))
-            and not amount.dimension
-            and self.bound == "exact"
-        ):
-            self._add(
-                amount.written, amount.written, named=True
-            )  # a label, as in "for tier 2" or "in step 3"
+        """A bare number may be a label and no amount, as in "for tier 2" or "in step 3"."""
+        bare = not amount.dimension and self.bound == "exact"
+        if bare and (located or self.role in ("scope", "condition")):
+            self.role = "scope" if located else self.role
+            self._add(amount.written, amount.written, named=True)
         else:
             self.clause.amounts.append(amount._replace(bound=self.bound))
         self.bound = "exact"

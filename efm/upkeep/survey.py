@@ -54,7 +54,9 @@ def survey(
     threshold = store.config.automation.dedup_threshold if threshold is None else threshold
     unread = Verdict("distinct", "", 0.0)
     found = []
-    for pair in by_words.keys() | by_meaning.keys():
+    pairs = list(dict.fromkeys([*by_words, *by_meaning]))
+    last_use = {row: pair for pair in pairs for row in pair}
+    for pair in pairs:
         one, other = claims[pair[0]], claims[pair[1]]
         lexical = by_words.get(pair) or words.cosine(*pair)
         near = by_meaning.get(pair)
@@ -63,6 +65,9 @@ def survey(
         verdict = judge(one, other, threshold=threshold, same_meaning=same) if worth else unread
         closeness = (lexical + 2 * near.scaled) / 3 if near else lexical
         found.append(Compared(ordered(one.id, other.id), verdict, closeness))
+        for row in pair:
+            if last_use[row] is pair:
+                claims[row].release()
     return sorted(found, key=lambda compared: compared.ids)
 
 
