@@ -38,28 +38,33 @@ class _Term:
     """`rows` is how many entries have it, `phrase` finds them, and `scores` holds their BM25 once asked."""
 
     def __init__(self, index: Index, word: str, *, or_prefix: bool) -> None:
+        self._size = sum(index.meta["totals"][state] for state in ("live", "archived", "deprecated"))
         self.word = word
         self.phrase = f'"{word}"'
-        self.rows = self._count(index)
+        self.rows = self._estimate(index)
         if not self.rows and or_prefix and len(word) >= _SHORTEST_PREFIX:
             self.phrase += "*"
-            self.rows = self._count(index)
-        size = max(
-            sum(index.meta["totals"][state] for state in ("live", "archived", "deprecated")), self.rows, 1
-        )
-        rows = self.rows or 1  # a word that no entry has is as telling as the rarest that one could have
-        odds = (size - rows + 0.5) / (rows + 0.5)
-        self.idf = math.log(1 + odds)
-        # FTS5 gives a word in half the entries no weight at all, which in a small store is most words.
-        self._rescale = self.idf / (math.log(odds) if odds > 1 else _FTS5_LEAST_IDF)
+            self.rows = self._estimate(index)
+        self.idf = math.log(1 + self._odds())
         self.scores: dict[int, float] = {}
 
     def score(self, index: Index, where: str) -> None:
+        if self.rows > _POSTINGS:
+            self.rows = index.db.execute("SELECT count(*) FROM fts(?)", (self.phrase,)).fetchone()[0]
+        # FTS5 gives a word in half the entries no weight at all, which in a small store is most words.
+        built_in = math.log(odds) if (odds := self._odds()) > 1 else _FTS5_LEAST_IDF
         sql = f"SELECT rowid, ? * {_BM25} FROM fts(?) WHERE {where}"
-        self.scores = dict(index.db.execute(sql, (self._rescale, self.phrase)))
+        self.scores = dict(index.db.execute(sql, (self.idf / built_in, self.phrase)))
 
-    def _count(self, index: Index) -> int:
-        return int(index.db.execute("SELECT count(*) FROM fts(?)", (self.phrase,)).fetchone()[0])
+    def _estimate(self, index: Index) -> int:
+        """Exact for a rare word. A common one is judged by how soon its first rows come."""
+        sql = f"SELECT count(*), max(rowid) FROM (SELECT rowid FROM fts(?) LIMIT {_POSTINGS + 1})"
+        rows, last = index.db.execute(sql, (self.phrase,)).fetchone()
+        return int(rows if rows <= _POSTINGS else max(rows, rows * self._size // max(last, rows)))
+
+    def _odds(self) -> float:
+        rows = self.rows or 1  # a word that no entry has is as telling as the rarest that one could have
+        return (max(self._size - rows, 0) + 0.5) / (rows + 0.5)
 
 
 def by_bm25(index: Index, query: list[str], limit: int, *, retired: bool) -> dict[int, Match]:

@@ -38,12 +38,12 @@ class Candidate:
 
 def candidates(index: Index, numbers: Iterable[int], ids: Iterable[str]) -> dict[int, Candidate]:
     """By `entries.n`."""
-    numbers, ids = list(numbers), list(ids)
-    sql = (
-        "SELECT n, id, text_key, state, urgency, coalesce(confidence, 0.5) FROM entries "
-        f"WHERE n IN ({','.join(map(str, numbers))}) OR id IN ({marks(ids)})"
-    )
-    return {row[0]: Candidate(*row[1:]) for row in index.db.execute(sql, ids)}
+    select = "SELECT n, id, text_key, state, urgency, coalesce(confidence, 0.5) FROM entries WHERE"
+    return {
+        row[0]: Candidate(*row[1:])
+        for column, values in (("n", list(numbers)), ("id", list(ids)))  # with an OR, SQLite would scan
+        for row in index.db.execute(f"{select} {column} IN ({marks(values)})", values)
+    }
 
 
 def by_words(found: list[Candidate]) -> list[Candidate]:

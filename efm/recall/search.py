@@ -25,7 +25,7 @@ MODES = ("hybrid", "vector", "keyword", "basic")
 MOST_HITS = 100
 LONGEST_QUERY = 20_000  # characters; the rest of a pasted log is not read
 
-_POOL = 200
+_POOL = 120
 _FEW_TERMS = 3
 _FEW_TERMS_MARGIN = 0.08  # a few words, and above all unknown ones, land near something by chance more often
 

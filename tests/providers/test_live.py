@@ -108,6 +108,7 @@ def test_the_answer_follows_the_schema(repo, name):
     assert question(repo, name).verdict in ("conflict", "compatible")
 
 
+@pytest.mark.parametrize("name", ["ollama"], indirect=True)  # its imitation ignores max_completion_tokens
 def test_a_cut_off_answer_is_reported(repo, name):
     with pytest.raises(ProviderError, match="cut off"):
         question(repo, name, max_tokens=2)
