@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sqlite3
 import time
 
+from efm.core.quick import sqlite3
 from efm.core.record import Record
 from efm.core.text import printable
 from efm.index.reader import discard

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
+from efm.core import quick
 from efm.core.project import Project
 
 TYPE_CHECKING = False
@@ -32,9 +32,9 @@ _UPKEEP = {"SessionStart": ("pipeline",), "Stop": ("compact", "pipeline")}
 
 def main() -> None:
     try:
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        payload = quick.loads(sys.stdin.buffer.read().decode("utf-8", "replace").removeprefix("\ufeff"))
         if reply := respond(payload):
-            sys.stdout.write(json.dumps(reply))
+            sys.stdout.write(quick.dumps(reply))
             sys.stdout.flush()
     except BaseException:  # any exit status but 0 can block the agent
         return

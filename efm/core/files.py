@@ -57,7 +57,7 @@ def write_atomic(
         data = data.encode("utf-8", "replace")
     try:
         os.makedirs(folder or ".", exist_ok=True)
-        with open(temporary, "wb") as file:
+        with open(temporary, "wb", 2**16) as file:
             file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()

@@ -18,7 +18,7 @@ from efm.index.reader import FORMAT, discard, index_path
 from efm.index.writer import Folded, Writer, empty_totals
 from efm.log.files import Log, signature_of
 from efm.log.fold import State
-from efm.log.reader import Snapshot
+from efm.log.reader import Snapshot, no_garbage_collection
 from efm.log.versions import Version
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def catch_up(db: sqlite3.Connection, project: Project, logs: list[Log], deadline
     """Fold again each id whose lines have changed, and return how many have."""
     signature = signature_of(logs)  # taken first: a change during the read then shows as a change
     with ExitStack() as stack, Writer(db) as writer:
+        stack.enter_context(no_garbage_collection())
         known = dict(db.execute("SELECT id, scope || digest FROM entries"))
         # Lines shift, so whatever was reported is looked at again for its present line number.
         reported = {problem["id"] for problem in writer.meta["problems"]}

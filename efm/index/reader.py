@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
-import sqlite3
 
 from efm import __version__
-from efm.core import files, globs
+from efm.core import files, globs, quick
 from efm.core.errors import IndexDamagedError
 from efm.core.project import Project
+from efm.core.quick import sqlite3
 from efm.core.record import Record
 
 TYPE_CHECKING = False
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
     from efm.core.record import Json
 
-FORMAT = f"{__version__}/1"  # an index in any other format is rebuilt, never migrated
+FORMAT = f"{__version__}/2"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
 
@@ -50,7 +49,7 @@ class Index:
         self.unusable = unusable  # why this is a stand-in held in memory, if it is
         if not db.in_transaction:
             db.execute("BEGIN")
-        self.meta: Json = json.loads(db.execute("SELECT value FROM meta").fetchall()[0][0])
+        self.meta: Json = quick.loads(db.execute("SELECT value FROM meta").fetchall()[0][0])
 
     @classmethod
     def open(cls, project: Project) -> Index | None:
@@ -85,7 +84,7 @@ class Index:
     def many(self, ids: Iterable[str]) -> list[Record]:
         """The entries that exist, of any scope and state, in the order asked."""
         sql = "SELECT entry FROM entries JOIN bodies USING (n) WHERE id = ?"
-        return [Record(json.loads(row[0])) for name in ids for row in self.db.execute(sql, (name,))]
+        return [Record(quick.loads(row[0])) for name in ids for row in self.db.execute(sql, (name,))]
 
     def records(self, *, retired: bool = False, all_scopes: bool = False) -> Iterator[Record]:
         """The project's live and archived entries, by id; `retired` adds the deprecated ones."""
@@ -93,7 +92,7 @@ class Index:
         for (entry,) in self.db.execute(
             sql + " ORDER BY id", (DEPRECATED if retired else ARCHIVED, all_scopes)
         ):
-            yield Record(json.loads(entry))
+            yield Record(quick.loads(entry))
 
     def stamps(self, ids: Iterable[str]) -> dict[str, tuple[int, str]]:
         """The state of each id, and a stamp that changes when what the entry tells the agent does."""
@@ -132,7 +131,7 @@ class Index:
 
     def conflicts(self) -> list[Json]:
         rows = self.db.execute("SELECT id, conflicts FROM conflicts ORDER BY id")
-        return [{"id": name, **conflict} for name, listed in rows for conflict in json.loads(listed)]
+        return [{"id": name, **conflict} for name, listed in rows for conflict in quick.loads(listed)]
 
     def top_tags(self, limit: int) -> list[tuple[str, int]]:
         """The commonest tags of live entries, with their counts."""

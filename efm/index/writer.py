@@ -91,8 +91,12 @@ class Writer:
             self._rows["conflicts"].append((record.id, _dump(folded.conflicts)))
         if self.meta["fts"]:
             self._rows[_FTS].append((None, *_fts_row(n, record)))
+        rank = (record.urgency if state == LIVE else None, record.created_at)
+        if not self._was_empty:  # the rows of moved code have stayed
+            self.db.execute("UPDATE places SET urgency = ?, created_at = ? WHERE n = ?", (*rank, n))
         self._rows["places"] += [
-            (globs.fixed_prefix(pattern), n, pattern, reason) for pattern, reason in places(record).items()
+            (globs.fixed_prefix(pattern), n, pattern, reason, *rank)
+            for pattern, reason in places(record).items()
         ]
         if state == LIVE:
             self._put_cues(n, record)
@@ -125,7 +129,7 @@ class Writer:
         for _, source, _, now, _ in rows:
             if now and (path := parse_source(now).path) not in ("", was := parse_source(source).path):
                 changes += self.db.execute(
-                    "INSERT INTO places SELECT DISTINCT ?1, n, ?1, 'moved' FROM places "
+                    "INSERT INTO places SELECT DISTINCT ?1, n, ?1, 'moved', urgency, created_at FROM places "
                     f"WHERE reason = 'cited' AND pattern = ?2 AND {which}",
                     (path.rstrip("/"), was.rstrip("/"), entry_id),
                 ).rowcount

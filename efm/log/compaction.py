@@ -22,7 +22,7 @@ from efm.log.fold import State
 from efm.log.history import left_in_archive
 from efm.log.purge import scrub_archive
 from efm.log.reader import Snapshot, chain, open_part, trim
-from efm.log.versions import Version
+from efm.log.versions import Version, superseded_times, text_after
 
 if TYPE_CHECKING:
     from efm.log.reader import Place
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 # Git deletes the superseded line when a compaction is cherry-picked, but brings the head along only if that
 # line changed too. So a head that replaces other lines is indented, which JSON ignores.
 _INDENT = b" "
+_UNDATED = "~"  # sorts after any date
 
 
 @dataclass
@@ -61,13 +62,13 @@ class Compaction:
         ] = []  # the new digest and line count of each id, and the id
         self.same_ids = True
         # Lines are held by their places, so that a large log is not held in memory.
-        self._kept: list[tuple[bytes, Place | bytes, bool]] = []
+        self._kept: list[tuple[str, Place | bytes, bool]] = []
         self._shards: defaultdict[str, list[Place | bytes]] = defaultdict(list)
         self._purges: dict[str, list[Version]] = {}
         for name, places in snapshot.places.items():
             self._plan(name, places)
         for name, state in left_in_archive(log, None, snapshot.places).items():
-            self._settle(name, state, {}, b"")
+            self._settle(name, state, {}, _UNDATED)
             self.same_ids = False
         if sort:
             self._kept.sort(key=lambda kept: kept[0])
@@ -100,14 +101,24 @@ class Compaction:
         append_durably(path, json.dumps(record).encode() + b"\n")
 
     def _plan(self, name: str, places: list[Place]) -> None:
-        first = self.snapshot.read(places[0]) if name else b""
-        created = first.partition(b'"created_at":')[2].lstrip()[1:21] or b"~"
-        if len(places) == 1 and (b'"deprecated":false' in first or b'"deprecated": false' in first):
+        lines = [trim(self.snapshot.read(place)) for place in places] if name else [b""]
+        created = text_after(lines[0], b'"created_at":') or _UNDATED
+        if len(lines) == 1 and (b'"deprecated":false' in lines[0] or b'"deprecated": false' in lines[0]):
             self._kept.append((created, places[0], False))
             self.result.entries_kept += 1
-            return
+        elif moments := superseded_times(lines):
+            self._kept.append((created, places[-1], True))
+            self.rewritten.append((chain("", lines[-1]), 1, name))
+            self.result.entries_kept += 1
+            self.result.entries_archived += 1
+            for place, moment in zip(places, moments, strict=False):
+                self._shards[quarter(moment)].append(place)
+        else:
+            self._plan_by_folding(name, places, created)
+
+    def _plan_by_folding(self, name: str, places: list[Place], created: str) -> None:
         versions, damaged = self.snapshot.parse(name)
-        self._kept += [(b"~~", place, False) for place in damaged]  # they wait for `repair`
+        self._kept += [(_UNDATED * 2, place, False) for place in damaged]  # they wait for `repair`
         sound = [place for place in places if place not in damaged] if damaged else places
         state = State(versions)
         if state.purges:
@@ -127,14 +138,14 @@ class Compaction:
         name: str,
         state: State,
         found: dict[bytes, tuple[Version, Place]],
-        created: bytes,
+        created: str,
         before: int = 0,
     ) -> None:
         kept, adopted = state.compacted()
         changed = len(kept) != before or any(line not in found for line in kept)
         digest = ""
         for line in kept:
-            self._kept.append((created or b"~", found.pop(line)[1] if line in found else line, changed))
+            self._kept.append((created, found.pop(line)[1] if line in found else line, changed))
             digest = chain(digest, line)
         if changed:
             self.rewritten.append((digest, len(kept), name))
@@ -154,9 +165,10 @@ class Compaction:
         present = set()
         with open_part(path) as shard:
             for line in shard:
-                present.add(hash(trim(line)))
+                present.add(chain("", trim(line)))
                 yield line if line.endswith(b"\n") else line + b"\n"
-        yield from (raw + b"\n" for line in moved if hash(raw := trim(self._bytes(line))) not in present)
+        added = (trim(self._bytes(line)) for line in moved)
+        yield from (raw + b"\n" for raw in added if not present or chain("", raw) not in present)
 
     def _new_log(self, signature: str) -> Iterator[bytes]:
         for _, line, indent in self._kept:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.errors import InvalidError, StorageError
 from efm.core.lock import FileLock
 from efm.core.project import STORE, Project, user_home
@@ -143,7 +142,7 @@ def shared_stores_file() -> str:
 def shared_stores() -> dict[str, str]:
     """The read-only stores that the user has listed, as folders by name. A repository cannot add one."""
     try:
-        listed = json.loads(files.read_text(shared_stores_file()))
+        listed = quick.loads(files.read_text(shared_stores_file()))
         return {name: os.fspath(folder) for name, folder in listed.items() if name not in WRITABLE_SCOPES}
     except FileNotFoundError:
         return {}

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
+import sys
+from contextlib import contextmanager
 from hashlib import sha256
 
 from efm.core import files, limits
@@ -83,6 +86,18 @@ def chain(digest: str, raw: bytes) -> str:
     return sha256(digest.encode() + raw).hexdigest()[:16]
 
 
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """For a pass over a whole log, which makes no cycles, but many objects to search for them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 class Snapshot:
     """The lines of some files, grouped by id and read again on demand, so that memory stays small.
 
@@ -115,8 +130,11 @@ class Snapshot:
 
     def read(self, place: Place) -> bytes:
         part, _, offset, length = place
-        self._files[part].seek(offset)
-        return self._files[part].read(length)
+        file = self._files[part]
+        if sys.platform != "win32" and not isinstance(file, io.BytesIO):  # a seek would refill the buffer
+            return os.pread(file.fileno(), length, offset)
+        file.seek(offset)
+        return file.read(length)
 
     def parse(self, name: str) -> tuple[list[Version], list[Place]]:
         """An id's versions and the places of its damaged lines, which are added to `problems`."""

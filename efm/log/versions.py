@@ -38,8 +38,7 @@ class Version:
         self.raw = raw
         self.notes: list[str] = []
         parsed = _parse(raw)
-        as_written = raw[-_SEAL_LENGTH:].startswith(_SEAL) and _hash(raw[:-_SEAL_LENGTH] + b"}}")
-        intact = as_written and raw.endswith(b'%b"}}' % as_written.encode())
+        intact = _intact_seal(raw)
         self.data: Json = parsed if intact else normalise(parsed, self.notes)
         self.id: str = self.data.get("id") or ""
         if not self.id:
@@ -84,8 +83,37 @@ def seal(data: Json) -> bytes:
     return body[:-2] + _SEAL + _hash(body).encode() + b'"}}'
 
 
+def superseded_times(lines: list[bytes]) -> list[str] | None:
+    """In the commonest history, the last line is live and descends from the others, and all are as EFM wrote
+    them. Then this gives the times of the others, without parsing anything; for any other history, None."""
+    *earlier, last = lines
+    if b'"deprecated":true' in last or not _intact_seal(last):
+        return None
+    ancestors = last.rpartition(b'"ancestors":[')[2].partition(b"]")[0]
+    if not all((name := _intact_seal(raw)) and name in ancestors for raw in earlier):
+        return None
+    return [
+        text_after(raw, b'"created_at":' if b'"ancestors":[]' in raw else b'"updated_at":') for raw in earlier
+    ]
+
+
+def text_after(raw: bytes, key: bytes) -> str:
+    """The timestamp that follows a key, read without parsing the line; "" if there is none."""
+    at = raw.find(key)
+    value = raw[at + len(key) : at + len(key) + 22].lstrip() if at >= 0 else b""
+    return value[1:20].decode(errors="ignore") if value.startswith(b'"') else ""
+
+
 def plain_line(data: Json) -> bytes:
     return _compact(data).encode()
+
+
+def _intact_seal(raw: bytes) -> bytes | None:
+    """The hash at the end of a line, if it is the hash of the rest, byte for byte."""
+    if not raw[-_SEAL_LENGTH:].startswith(_SEAL):
+        return None
+    name = _hash(raw[:-_SEAL_LENGTH] + b"}}").encode()
+    return name if raw.endswith(name + b'"}}') else None
 
 
 def _hash(data: bytes) -> str:

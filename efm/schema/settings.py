@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 from types import SimpleNamespace
 
 from efm import __version__
+from efm.core import quick
 from efm.core.errors import EfmError, InvalidError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
@@ -39,7 +39,7 @@ def load(project: Project) -> Settings:
     models = os.path.join(os.path.dirname(__file__), "sections")
     key = f"{__version__} {signature(project.config)} {signature(models)}"
     try:
-        resolved = json.loads(read_text(cache))
+        resolved = quick.loads(read_text(cache))
         if resolved["key"] == key:
             return Settings(resolved)
     except (OSError, ValueError, LookupError, TypeError):
@@ -48,7 +48,7 @@ def load(project: Project) -> Settings:
     try:
         if not resolved["error"]:  # the store may be another tool's, and then nothing is to be written in it
             project.make_cache()
-            write_atomic(cache, json.dumps(resolved))
+            write_atomic(cache, quick.dumps(resolved))
     except (EfmError, OSError):
         pass  # a read-only store still answers
     return Settings(resolved)
@@ -63,7 +63,7 @@ def read_config(project: Project) -> Json:
     except OSError as error:
         raise InvalidError(f"cannot be read ({error.strerror})") from None
     try:
-        written = json.loads(text) if text.strip() else {}
+        written = quick.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"is not valid JSON ({error})") from None
     if not isinstance(written, dict):

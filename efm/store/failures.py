@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import time
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.errors import EfmError
 from efm.core.project import Project
 from efm.core.text import count, one_line
@@ -49,7 +48,7 @@ def forget_failures(project: Project) -> None:
 
 def _load(project: Project) -> Json:
     try:
-        known = json.loads(files.read_text(project.cache("failures.json")))
+        known = quick.loads(files.read_text(project.cache("failures.json")))
         return {
             where: failure
             for where, failure in known.items()
@@ -62,6 +61,6 @@ def _load(project: Project) -> Json:
 def _save(project: Project, known: Json) -> None:
     try:
         project.make_cache()
-        files.write_atomic(project.cache("failures.json"), json.dumps(known))
+        files.write_atomic(project.cache("failures.json"), quick.dumps(known))
     except (EfmError, OSError):
         pass

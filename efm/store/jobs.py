@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.lock import BusyError, FileLock
 from efm.core.project import Project
 
@@ -15,7 +14,7 @@ def enqueue(project: Project, kind: str, **args: object) -> None:
     """The same job is queued only once. `efm.worker` lists the kinds."""
     import zlib
 
-    job = json.dumps({"kind": kind, "args": args}, sort_keys=True)
+    job = quick.dumps({"kind": kind, "args": args})
     path = os.path.join(project.make_cache("queue"), f"{kind}-{zlib.crc32(job.encode()):08x}.json")
     if not os.path.exists(path):
         files.write_atomic(path, job)

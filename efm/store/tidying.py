@@ -13,7 +13,7 @@ from efm.index.writer import Writer
 from efm.log.compaction import Compacted, Compaction, quarter
 from efm.log.files import append_durably, signature_of
 from efm.log.history import left_in_archive
-from efm.log.reader import Snapshot
+from efm.log.reader import Snapshot, no_garbage_collection
 from efm.store.indexing import locked
 from efm.store.store import Store
 
@@ -38,7 +38,7 @@ def compact(store: Store, *, dry_run: bool = False) -> Compacted:
             with index:
                 level = not index.meta["problem_count"]
         others = signature_of(store.logs[1:])
-        with Snapshot(log.parts()) as snapshot:
+        with no_garbage_collection(), Snapshot(log.parts()) as snapshot:
             compaction = Compaction(log, snapshot, sort=store.config.compaction.sort_output)
             if dry_run:
                 return compaction.result

@@ -6,10 +6,9 @@ file that had already loaded would never be seen.
 
 from __future__ import annotations
 
-import json
 import os
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.errors import StorageError
 from efm.core.project import RULES, Project
 from efm.index.reader import LIVE
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 def manifest(project: Project) -> Json:
     """`rules` has, by id, each rule's `file`, `paths` (none: always), and its entry's `stamp`, `digest`."""
     try:
-        loaded: Json = json.loads(files.read_text(project.cache("rules.json")))
+        loaded: Json = quick.loads(files.read_text(project.cache("rules.json")))
         return {name: loaded[name] for name in ("key", "inputs", "rules")}
     except (OSError, ValueError, LookupError, TypeError):
         return {"key": None, "inputs": None, "rules": {}}
@@ -57,7 +56,7 @@ def refresh(store: Store, *, thorough: bool = False, dry_run: bool = False, time
             changes = _write(project, texts, dry_run)
         state = {"key": _key(store, index), "inputs": _inputs(store, index, candidates), "rules": rules}
         if not dry_run and state != known:
-            files.write_atomic(project.cache("rules.json"), json.dumps(state))
+            files.write_atomic(project.cache("rules.json"), quick.dumps(state))
         unchanged = sorted({rule["file"] for rule in rules.values()} - set(changes["written"]))
         return {**changes, "unchanged": unchanged, "left_to_hooks": index.meta["totals"]["hard"] - len(rules)}
 
@@ -74,7 +73,7 @@ def withdraw(project: Project, known: Json, ids: Iterable[str]) -> None:
     """Remove the files of entries that have changed in the log, while the index is too far behind to ask."""
     for name in ids:
         files.remove(os.path.join(_folder(project), os.path.basename(known["rules"].pop(name)["file"])))
-    files.write_atomic(project.cache("rules.json"), json.dumps({**known, "key": None, "inputs": None}))
+    files.write_atomic(project.cache("rules.json"), quick.dumps({**known, "key": None, "inputs": None}))
 
 
 def _candidates(store: Store, index: Index) -> list[tuple[str, str, str]]:
