@@ -7,7 +7,6 @@ import os
 from efm.claude import moments
 from efm.claude.turn import Turn
 from efm.core.text import one_line
-from efm.recall.by_place import Places
 from efm.recall.delivery import Delivery
 
 TYPE_CHECKING = False
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
 
     from efm.claude.call import Call
     from efm.index.reader import Index
+    from efm.recall.by_place import Places
 
 _HELD = (
     "EFM held this edit back, once: {} is under a hard S1 rule that you have not seen. Nothing was written. "
@@ -96,7 +96,11 @@ def _advise(call: Call, kind: str, look: Callable[[Call, Index], moments.Moment]
 
 def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | None:
     """Returns the reason, if the edit must wait."""
-    files = [] if moment.quiet else [Places(delivery.index, path) for path in moment.paths]
+    files = []
+    if moment.paths and not moment.quiet:
+        from efm.recall.by_place import Places
+
+        files = [Places(delivery.index, path) for path in moment.paths]
     hold = _hold(call, files[0], moment, delivery) if moment.kind == "edit" and files else None
     if not hold:
         for path in moment.carried:

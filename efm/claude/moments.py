@@ -49,7 +49,8 @@ def at_prompt(call: Call, index: Index) -> Moment:
     mentions = [word[1:].partition("#")[0].rstrip(".,;:?!)") for word in prompt.split() if word[0] == "@"]
     moment.paths = moment.carried = _files(call, mentions)
     terms = cue.of_prompt(prompt)
-    if terms.has_subject:
+    if terms.has_subject or index.triggered(prompt):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads takes longer than the sum
         moment.matches = matching.for_prompt(call.project, call.config, index, terms, prompt)
     elif not moment.paths:
         moment.quiet = "it names no subject"

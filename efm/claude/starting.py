@@ -24,7 +24,7 @@ def on_start(call: Call) -> None:
     concerns = _concerns(call, index)
     text = "\n".join([*_orientation(index), *concerns])
     call.tell_model(text)
-    if concerns and call.text("source") != "compact":
+    if concerns:
         call.tell_user("\n".join(concerns))
     with Turn(call) as turn:
         if call.text("source") != "resume":

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from efm.core import globs
-from efm.index.reader import LIVE, Index, marks
-from efm.recall.candidate import COLUMNS, Candidate
+from efm.index.reader import Index, marks
+from efm.recall.candidate import Candidate
+
+Row = tuple[str, str, str | None, int, str, int, str, int]
 
 _REASONS = {
     "stated": "its paths include {}",
@@ -12,6 +14,7 @@ _REASONS = {
     "moved": "the code that it cites has moved to {}",
     "named": "its text names {}",
 }
+_MOST_PATTERNS = 500
 
 
 class Places:
@@ -21,37 +24,47 @@ class Places:
         self._db = index.db
         self.path = path
         prefixes = globs.prefixes(path)
-        sql = f"SELECT DISTINCT pattern FROM places WHERE prefix IN ({marks(prefixes)})"
-        self.patterns: list[str] = [
-            pattern
-            for (pattern,) in index.db.execute(sql, prefixes).fetchall()
-            if pattern in prefixes or globs.matches(pattern, path)
-        ][:500]
-        self._values = [*prefixes, *self.patterns]
-        self._rows = (
-            f"FROM places CROSS JOIN entries USING (n) WHERE prefix IN ({marks(prefixes)}) "
-            f"AND pattern IN ({marks(self.patterns)}) AND state = {LIVE}"
-        )
+        sql = f"SELECT DISTINCT prefix, pattern FROM places WHERE prefix IN ({marks(prefixes)})"
+        self._places: list[tuple[str, str]] = [
+            (prefix, pattern)
+            for prefix, pattern in index.db.execute(sql, prefixes).fetchall()
+            if pattern == prefix or globs.matches(pattern, path)
+        ][:_MOST_PATTERNS]
+        self.patterns = [pattern for _, pattern in self._places]
 
-    def first(self, limit: int = -1) -> list[Candidate]:
+    def first(self, limit: int) -> list[Candidate]:
         """Hard S1 first; then those about this very file before wider ones; then by urgency and age."""
-        order = (
-            "ORDER BY urgency > 0, pattern != ?, urgency, reason = 'named', created_at DESC, n DESC LIMIT ?"
-        )
-        return self._select(order, self.path, limit)
+        which = "prefix = ? AND pattern = ? ORDER BY p.urgency, p.created_at DESC, p.n DESC LIMIT ?"
+        rows = [row for place in self._places for row in self._select(which, *place, limit)]
+        rows.sort(key=lambda row: (row[2] or "", row[3]), reverse=True)
+        rows.sort(key=lambda row: (row[5] > 0, row[0] != self.path, row[5], row[1] == "named"))
+        return _candidates(rows)[:limit]
 
     def among(self, numbers: list[int]) -> list[Candidate]:
-        return self._select(f"AND +n IN ({','.join(map(str, numbers))})") if numbers else []
+        rows = self._select(f"p.n IN ({marks(numbers)})", *numbers) if numbers and self._places else []
+        return _candidates([row for row in rows if row[0] in self.patterns])
 
     def count(self) -> int:
-        return int(self._db.execute(f"SELECT count(DISTINCT n) {self._rows}", self._values).fetchone()[0])
+        prefixes = globs.prefixes(self.path)
+        sql = (
+            f"SELECT count(DISTINCT n) FROM places WHERE prefix IN ({marks(prefixes)}) "
+            f"AND pattern IN ({marks(self.patterns)}) AND urgency IS NOT NULL"
+        )
+        return int(self._db.execute(sql, [*prefixes, *self.patterns]).fetchone()[0])
 
-    def _select(self, rest: str, *values: object) -> list[Candidate]:
-        found: dict[int, Candidate] = {}
-        sql = f"SELECT pattern, reason, {COLUMNS} {self._rows} {rest}"
-        for pattern, reason, *row in self._db.execute(sql, [*self._values, *values]) if self.patterns else ():
-            if row[0] not in found:
-                candidate = found[row[0]] = Candidate(*row)
-                candidate.pattern, candidate.stated = pattern, reason == "stated"
-                candidate.reasons.append(_REASONS[reason].format(pattern))
-        return list(found.values())
+    def _select(self, which: str, *values: object) -> list[Row]:
+        sql = (
+            "SELECT pattern, reason, p.created_at, p.n, id, p.urgency, stamp, state "
+            "FROM places p CROSS JOIN entries USING (n) WHERE p.urgency IS NOT NULL AND "
+        )
+        return self._db.execute(sql + which, values).fetchall()
+
+
+def _candidates(rows: list[Row]) -> list[Candidate]:
+    found: dict[int, Candidate] = {}
+    for pattern, reason, _, n, name, urgency, stamp, state in rows:
+        if n not in found:
+            candidate = found[n] = Candidate(n, name, urgency, stamp, state)
+            candidate.pattern, candidate.stated = pattern, reason == "stated"
+            candidate.reasons.append(_REASONS[reason].format(pattern))
+    return list(found.values())

@@ -7,14 +7,14 @@ of the store's size and of the text's length.
 
 from __future__ import annotations
 
-import json
 import math
 
+from efm.core import quick
 from efm.core.record import Record
 from efm.index.reader import Index
 from efm.recall.candidate import COLUMNS, Candidate
 from efm.recall.profile import FORBIDDEN, Overlap
-from efm.recall.wording import stem, surprise, tokens
+from efm.recall.wording import stem, surprise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _OTHER_LANGUAGE = 0.7
 _WINDOW = 40  # stems: words further apart than this are not about one thing
 
 # What bounds the cost, whatever the size of the store.
-_MOST_WORDS, _MOST_PAIRS, _MOST_HOLDERS, _MOST_READ = 20, 8, 150, 6
+_MOST_WORDS, _MOST_PAIRS, _MOST_HOLDERS, _MOST_READ = 16, 6, 100, 5
 
 _LANGUAGES = {
     **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte"), "js"),
@@ -68,7 +68,7 @@ class Matcher:
         found = []
         for entry, *row in self._index.db.execute(sql).fetchall():
             found.append(candidate := Candidate(*row))
-            score, shared = self._score(Record(json.loads(entry)))
+            score, shared = self._score(Record(quick.loads(entry)))
             candidate.strength = score / self._bar
             if shared:
                 candidate.reasons.append(f"it shares {', '.join(shared)}")
@@ -97,7 +97,7 @@ class Matcher:
                 for n in self._holders[key]:
                     totals[n] = totals.get(n, 0.0) + _NAME
         best = sorted(totals, key=lambda n: (-totals[n], -n))[:_MOST_READ]
-        return [n for n in best if totals[n] >= max(self._bar / 5, totals[best[0]] / 3)]
+        return [n for n in best if totals[n] >= max(self._bar / 5, totals[best[0]] / 2.5)]
 
     def _is_crowded(self, key: str) -> bool:
         return len(self._holders[key]) == _MOST_HOLDERS
@@ -134,8 +134,7 @@ class Matcher:
         words = self._closest({key: weight * self._weigh(key) for key, weight in overlap.words.items()})
         pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
         names = [
-            weight
-            * (_NAME + max(map(self._weigh, cue.terms.keys() & map(stem, tokens(name))), default=0) / 4)
+            weight * (_NAME + max(map(self._weigh, cue.terms.keys() & cue.stems_of(name)), default=0) / 4)
             for name, weight in overlap.names.items()
         ]
         score = _fading(words.values()) + _fading(pairs) + max(names, default=0.0)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.project import Project
 
 TYPE_CHECKING = False
@@ -31,10 +30,20 @@ class Context:
         self._path = project.cache(FOLDER, f"{_PREFIX}{_safe(session)}.{_safe(agent)}.json")
         try:
             self._text = files.read_text(self._path)
-            self._set(json.loads(self._text))
+            self._set(quick.loads(self._text))
         except (OSError, ValueError, TypeError, AttributeError):
             self._text = ""
             self.clear()
+
+    def _set(self, state: Json) -> None:
+        self.seen: dict[str, str] = dict(state.get("seen", {}))
+        self.loaded: list[str] = list(state.get("loaded", []))
+        self.always: dict[str, str] = dict(state.get("always", {}))  # the part of `seen` that subagents get
+        self.held: Json = dict(state.get("held", {}))  # the last edit held back: its `call` and `ids`
+        self.moved_files = bool(state.get("moved_files"))  # by its last command
+        self.passed: dict[str, int] = dict(state.get("passed", {}))
+        self.checked: object = state.get("checked")
+        self.born: object = state.get("born")  # of the index whose entry numbers `passed` holds
 
     def clear(self) -> None:
         self._set({})
@@ -52,19 +61,9 @@ class Context:
 
     def save(self) -> None:
         state = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        if (text := json.dumps(state)) != self._text and (self._text or self.seen or self.moved_files):
+        if (text := quick.dumps(state)) != self._text and (self._text or self.seen or self.moved_files):
             files.write_atomic(self._path, text)
             self._text = text
-
-    def _set(self, state: Json) -> None:
-        self.seen: dict[str, str] = dict(state.get("seen", {}))
-        self.loaded: list[str] = list(state.get("loaded", []))
-        self.always: dict[str, str] = dict(state.get("always", {}))  # the part of `seen` that subagents get
-        self.held: Json = dict(state.get("held", {}))  # the last edit held back: its `call` and `ids`
-        self.moved_files = bool(state.get("moved_files"))  # by its last command
-        self.passed: dict[str, int] = dict(state.get("passed", {}))
-        self.checked: object = state.get("checked")
-        self.born: object = state.get("born")  # of the index whose entry numbers `passed` holds
 
 
 def prune(project: Project) -> None:

@@ -43,6 +43,7 @@ class Cue:
         self.programs: list[str] = []
         self.setting: list[str] = []  # stems that are near every other
         self._stemmed = {"": ""}
+        self._starts: set[str] = set()
 
     @property
     def is_foreign(self) -> bool:
@@ -64,12 +65,18 @@ class Cue:
             key = stemmed[word] = stemmed.get(word) or stem(word)
             if weight > self.terms.get(key, ("", 0))[1]:
                 self.terms[key] = (word, weight)
+        self._starts.update(word[:3] for pair in stemmed.items() for word in pair)
         added = [stemmed[word] for word in words]
         self.stems += [*added, ""]
         for a, b in set(pairwise(added)) if paired else ():
             if a and b and a != b:
                 self.pairs.setdefault((a, b) if a < b else (b, a), weight)
         return added
+
+    def stems_of(self, text: str) -> list[str]:
+        """Another text's stems, for comparing. A word that cannot be one of these is left as it is."""
+        known, starts = self._stemmed, self._starts
+        return [known.get(word) or stem(word) if word[:3] in starts else word for word in tokens(text)]
 
     def add_setting(self, text: str) -> None:
         self.setting += self.add(text, _BACKGROUND)
@@ -104,7 +111,7 @@ def of_command(command: str) -> Cue:
         program, arguments = " ".join(words[:length]).rpartition("/")[2].lower(), " ".join(words[length:])
         cue.programs.append(program)
         # That an entry mentions the program says little: what matters is what the program is told to do.
-        last = cue.add(program, _BACKGROUND, paired=False)[-1:]
+        last = cue.add(program, _BACKGROUND / length, paired=False)[-1:]
         cue.add_around_paths(arguments)
         if last and (first := [stem(word) for word in tokens(arguments)[:1] if word and word != last[0]]):
             pair = (min(last + first), max(last + first))

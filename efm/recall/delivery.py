@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _ROOM = 5400  # characters for all entries of one delivery; most take a fifth of their share
 _MOST_ROOM = 1800
 _MOST_CORRECTIONS = 3
-_LOOKED_AT = 200  # of a file's entries
+_LOOKED_AT = 30  # of a file's entries, besides as many as the context has had
 _MOST_EXPLAINED = 10
 _NO_ROOM = "others came first"
 _SOME_FIT, _NEAR_MISS = 0.6, 0.4
@@ -36,6 +36,7 @@ class Delivery:
         self.left_out = 0
         self.corrected: dict[str, int] = {}
         self.evidence_is_news = False
+        self._found: dict[str, list[Candidate]] = {}
         if context.born != index.meta["born"]:
             context.born, context.passed = index.meta["born"], {}
 
@@ -45,8 +46,13 @@ class Delivery:
 
     def load_rules(self, path: str) -> None:
         """The client is about to send the rule files that cover this file, unless it has done so before."""
-        for name, rule in self.rules.items():
-            if any(_covers(pattern, path) for pattern in rule["paths"]) and self.context.load(name, rule):
+        patterns = {pattern for rule in self.rules.values() for pattern in rule["paths"]}
+        prefixes = globs.prefixes(path)
+        covering = {
+            p for p in patterns if p in prefixes or (("*" in p or "?" in p) and globs.matches(p, path))
+        }
+        for name, rule in self.rules.items() if covering else ():
+            if not covering.isdisjoint(rule["paths"]) and self.context.load(name, rule):
                 self.passed_over[name] = "its rule file carries it"
 
     def hold(self, places: Places, matches: list[Candidate]) -> bool:
@@ -70,8 +76,8 @@ class Delivery:
         here = {candidate.n for candidate in local}
         others = [c for c in matches if c.n not in here]
         self.offer(sorted(due + others, key=lambda c: -c.strength if c.strength >= 1 else 0))
-        if self.chosen and len(local) >= _LOOKED_AT:
-            self.left_out += places.count() - len(local)
+        if self.left_out and len(local) >= _LOOKED_AT:
+            self.left_out += max(places.count() - len(local), 0)
         self._pass(moment, due)
 
     def offer(self, candidates: list[Candidate]) -> None:
@@ -132,8 +138,11 @@ class Delivery:
 
     def _local(self, places: Places, matches: list[Candidate], moment: str) -> list[Candidate]:
         """The file's entries: those that match the work first, then by urgency."""
+        if places.path in self._found:
+            return self._found[places.path]
         by_number = {candidate.n: candidate for candidate in matches}
-        local = {c.n: c for c in (*places.first(_LOOKED_AT), *places.among(list(by_number)))}
+        first = places.first(_LOOKED_AT + len(self.context.seen))
+        local = {c.n: c for c in (*first, *places.among(list(by_number)))}
         for n, match in by_number.items():
             if n in local:
                 local[n].strength = match.strength
@@ -141,7 +150,8 @@ class Delivery:
         found = sorted(local.values(), key=lambda c: -c.strength)
         if moment == "edit" and len(found) > self.limit and is_prose(places.path):
             # A much-cited document, such as a list of incidents, is the entries' evidence, not their subject.
-            return [c for c in found if c.stated or c.strength >= _SOME_FIT]
+            found = [c for c in found if c.stated or c.strength >= _SOME_FIT]
+        self._found[places.path] = found
         return found
 
     def _is_due(self, candidate: Candidate, moment: str) -> bool:
@@ -166,9 +176,3 @@ class Delivery:
                 self.passed_over[candidate.id] = _NO_ROOM
                 left_out += 1
         return left_out
-
-
-def _covers(pattern: str, path: str) -> bool:
-    if globs.is_literal(pattern):
-        return path == pattern or path.startswith(pattern + "/")
-    return path.startswith(globs.fixed_prefix(pattern)) and globs.matches(pattern, path)

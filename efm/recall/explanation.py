@@ -21,7 +21,7 @@ _MOST_RETIRED = 10
 
 def of_file(index: Index, config: Config, rules: Json, path: str) -> Json:
     places = Places(index, path)
-    found = places.first(10 * _MOST_SHOWN)[:_MOST_SHOWN]
+    found = places.first(_MOST_SHOWN)
     records = index.many(candidate.id for candidate in found)
     entries = [
         {
@@ -77,7 +77,7 @@ def _retired(index: Index, places: Places) -> list[Json]:
     prefixes = globs.prefixes(places.path)
     rows = index.db.execute(
         f"SELECT DISTINCT id FROM places CROSS JOIN entries USING (n) WHERE prefix IN ({marks(prefixes)}) "
-        f"AND pattern IN ({marks(places.patterns)}) AND state > {LIVE} ORDER BY n DESC LIMIT {_MOST_RETIRED}",
+        f"AND pattern IN ({marks(places.patterns)}) AND state > {LIVE} ORDER BY id LIMIT {_MOST_RETIRED}",
         [*prefixes, *places.patterns],
     )
     return [

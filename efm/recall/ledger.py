@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
-from efm.core import files
+from efm.core import files, quick
 from efm.core.lock import FileLock
 from efm.core.project import Project
 from efm.recall.context import FOLDER
@@ -30,7 +29,7 @@ def lock(project: Project) -> FileLock:
 def read(project: Project) -> Json:
     """`since`, `counts`, and the last `delivery` and `silence`, each None if there has been none."""
     try:
-        known = json.loads(files.read_text(project.cache(FOLDER, "ledger.json")))
+        known = quick.loads(files.read_text(project.cache(FOLDER, "ledger.json")))
         counts = {name: int(known["counts"][name]) for name in COUNTS}
         return {"counts": counts, **{name: known[name] for name in ("since", "delivery", "silence")}}
     except (OSError, ValueError, LookupError, TypeError):
@@ -48,4 +47,4 @@ def record(project: Project, counts: dict[str, int], account: Json | None = None
         known.update(delivery={"at": now, **account}, silence=None)
     elif account:
         known["silence"] = {"at": now, **account}
-    files.write_atomic(project.cache(FOLDER, "ledger.json"), json.dumps(known))
+    files.write_atomic(project.cache(FOLDER, "ledger.json"), quick.dumps(known))

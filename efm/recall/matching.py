@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.recall.cue import Cue
+    from efm.recall.semantic import Similarities
     from efm.schema.config import Config
 
 _TRIGGERED = 10.0  # the strength of an entry whose author named this very text
@@ -22,6 +23,7 @@ _NEAREST, _CROWD = 6, 20
 _WORDS, _MOST_FROM_WORDS = 0.2, 2.0
 _CROWDING, _USUAL_CROWD = 0.7, 0.2
 _SOME_WORDS = 0.5
+_SHARE_OF_NEAREST = 0.85  # similarities lie closer together than word scores
 
 
 def by_words(index: Index, cue: Cue, text: str = "") -> list[Candidate]:
@@ -39,35 +41,43 @@ def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt:
     from efm.recall.by_words import Matcher
 
     threshold = config.hooks.prompt_threshold
-    nearest = _nearest(project, config, index, prompt)
+    meaning = _compare(project, config, prompt)
+    nearest = meaning.nearest(index, _CROWD) if meaning else {}
     ids = list(nearest)[:_NEAREST]
     numbers = [n for (n,) in index.db.execute(f"SELECT n FROM entries WHERE id IN ({marks(ids)})", ids)]
     found = Matcher(index, cue).matches(numbers)
+    similarities = _similarities(index, meaning, found) if meaning else {}
     # The more entries a store has, the nearer some come by chance. The twentieth shows how near.
     crowd = min(nearest.values()) if len(nearest) == _CROWD else 0.0
     bar = threshold + _CROWDING * max(crowd - _USUAL_CROWD, 0.0)
     for candidate in found:
         words = candidate.strength
         candidate.strength = words * _USUAL_THRESHOLD / threshold
-        if (similarity := nearest.get(candidate.id)) is None:
-            candidate.strength *= 0.75 if nearest else 1  # unlike in meaning, or saved a moment ago
-        elif not cue.is_foreign or words >= _SOME_WORDS:  # to an English model, all German is alike
+        similarity = similarities.get(candidate.n)  # an entry saved a moment ago has none yet
+        # To an English model, all German is alike.
+        if similarity is not None and (not cue.is_foreign or words >= _SOME_WORDS):
             candidate.strength = (similarity + _WORDS * min(words, _MOST_FROM_WORDS)) / bar
             candidate.reasons.append(f"its similarity in meaning is {similarity:.2f}")
-    found.sort(key=lambda candidate: -candidate.strength)
-    return _with_triggered(index, prompt, _sifted(found, 0.85))
+    return _with_triggered(index, prompt, _sifted(found, _SHARE_OF_NEAREST))
 
 
-def _nearest(project: Project, config: Config, index: Index, prompt: str) -> dict[str, float]:
+def _compare(project: Project, config: Config, prompt: str) -> Similarities | None:
     if not config.embedding.enabled:
-        return {}
+        return None
     from efm.providers import ProviderError
-    from efm.recall.semantic import similar
+    from efm.recall.semantic import compare
 
     try:
-        return dict(similar(project, config, index, prompt, _CROWD))
+        return compare(project, config, prompt)
     except ProviderError:
-        return {}
+        return None
+
+
+def _similarities(index: Index, meaning: Similarities, found: list[Candidate]) -> dict[int, float]:
+    numbers = [candidate.n for candidate in found]
+    keys = dict(index.db.execute(f"SELECT n, text_key FROM entries WHERE n IN ({marks(numbers)})", numbers))
+    known = meaning.of(keys.values())
+    return {n: known[key] for n, key in keys.items() if key in known}
 
 
 def _sifted(found: list[Candidate], share: float = _SHARE_OF_BEST) -> list[Candidate]:

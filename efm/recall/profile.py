@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from efm.core.terms import STOP_WORDS
-from efm.recall.wording import RAREST, stem, surprise, tokens
+from efm.recall.wording import RAREST, stem, surprise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Overlap:
 
     def __init__(self, record: Record, cue: Cue) -> None:
         places = "\n".join(source.path.rpartition(".")[0] for source in record.sources())
-        self.words = dict.fromkeys(cue.terms.keys() & map(stem, tokens(places[:_LONGEST_FIELD])), _SOURCE)
+        self.words = dict.fromkeys(cue.terms.keys() & cue.stems_of(places[:_LONGEST_FIELD]), _SOURCE)
         self.pairs: dict[tuple[str, str], float] = {}
         self.names: dict[str, float] = {}
         self.run = 0
@@ -55,7 +55,7 @@ class Overlap:
                 self.names.setdefault(word, _LEAD)
 
     def _add(self, cue: Cue, text: str, weight: float) -> None:
-        stems = list(map(stem, tokens(text := text[:_LONGEST_FIELD])))
+        stems = cue.stems_of(text := text[:_LONGEST_FIELD])
         if shared := cue.terms.keys() & stems:
             self.words.update(dict.fromkeys(shared, weight))
             pairs = ((a, b) if a < b else (b, a) for a, b in pairwise(stems) if a in shared)
@@ -77,11 +77,12 @@ def _longest_run(stems: list[str], spaced: str) -> int:
 
 def _forbidden(rule: str) -> Iterator[str]:
     lower = f" {rule.lower()}. "
-    for negation in _NEGATIONS:
+    for negation in filter(lower.__contains__, _NEGATIONS):
         start = 0
         while (start := lower.find(negation, start) + 1) > 0:
             start += len(negation) - 2
-            yield rule[start : min(at for end in _CLAUSE_ENDS if (at := lower.find(end, start)) >= 0)]
+            stop = min(at for end in _CLAUSE_ENDS if (at := lower.find(end, start)) >= 0)
+            yield rule[start : stop - 1]  # `lower` is one character ahead
 
 
 def _banned(clause: str) -> Iterator[str]:
@@ -94,9 +95,7 @@ def _banned(clause: str) -> Iterator[str]:
 
 def _names(text: str) -> Iterator[str]:
     """What prose has no use for: calls, flags, paths, humps, underscores, dots, and unknown capitals."""
-    for word in text.split():
-        if word.isalpha() and word[1:].islower():
-            continue
+    for word in [word for word in text.split() if not (word.islower() and word.rstrip(".,;:").isalpha())]:
         marked = "(" in word[1:] or "`" in word
         word = word.lstrip("(`'\"").partition("(")[0].partition("=")[0].rstrip(".,;:)`'\"*/")
         if len(word) < 4 or not word.isascii() or word[0].isdigit():

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 
 from efm.core.terms import STOP_WORDS
 
 RAREST = 10  # the surprise of a word that the list lacks
 
-# A word, a hump of an identifier, a short flag, or the end of a line.
-_TOKEN = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|(?<!\S)-[A-Za-z]\b|\n"
+# Importing `re` would cost a hook more than all its matching does.
+_SPACES = {code: 32 for code in range(128) if not chr(code).isalnum() and chr(code) not in "-\n"}
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("sses", "ss"), ("ss", "ss"), ("us", "us"), ("s", ""))
 _SUFFIXES = ("ization", "isation", "ation", "ing", "ion", "ize", "ise", "ate", "ed", "ly", "e")
 # The list of common words is English, so other languages' little words would pass for rare ones.
@@ -25,9 +24,38 @@ _lines: dict[str, str] = {}
 
 
 def tokens(text: str) -> list[str]:
-    """In order and in lower case, without stop words. An empty string stands where a line ends."""
-    found = re.findall(_TOKEN, text) if text.isascii() else _wide_tokens(text)
-    return [word.strip() for word in map(str.lower, found) if word not in STOP_WORDS]
+    """Words, the humps of identifiers and short flags, in order and in lower case, without stop words.
+
+    An empty string stands where a line ends.
+    """
+    found = _plain_tokens(text) if text.isascii() else _wide_tokens(text)
+    return [word for word in map(str.lower, found) if word not in STOP_WORDS]
+
+
+def _plain_tokens(text: str) -> list[str]:
+    found: list[str] = []
+    for line in text.translate(_SPACES).split("\n"):
+        for word in line.split():
+            is_flag = word[0] == "-" and len(word) == 2 and word[1].isalpha()
+            if is_flag or (word.isalpha() and (word.islower() or word.istitle())):
+                found.append(word)
+            else:
+                for part in filter(None, word.split("-")):
+                    found += _humps(part)
+        found.append("")
+    return found[:-1]
+
+
+def _humps(word: str) -> list[str]:
+    """`parseHTTPHeader2go` is parse, HTTP, Header2 and go."""
+    parts, start = [], 0
+    for at in range(1, len(word)):
+        before, here = word[at - 1], word[at]
+        rises = here.isupper() and (not before.isupper() or word[at + 1 : at + 2].islower())
+        if rises or (before.isdigit() and here.isalpha()):
+            parts.append(word[start:at])
+            start = at
+    return [*parts, word[start:]]
 
 
 def _wide_tokens(text: str) -> list[str]:
@@ -46,7 +74,7 @@ def _wide_tokens(text: str) -> list[str]:
         if which == 2:
             found += [run[i : i + 2] for i in range(len(run) - 1)]
         elif which:
-            found += re.findall(_TOKEN, run) if run.isascii() else run.replace("-", " ").split()
+            found += _plain_tokens(run) if run.isascii() else run.replace("-", " ").split()
     return found
 
 

@@ -1,0 +1,91 @@
+"""Each moment of delivery, as the model gets it from the real client."""
+
+import pytest
+
+from tests.client.drive import text_of, tool
+
+RULE = "Round the total and never a line"
+S1 = {"classification": "hard", "severity": "S1", "rule": RULE}
+SHELL = ["--allowedTools", "Bash,Agent"]
+
+
+def helper(kind="general-purpose"):
+    return tool(
+        "Agent", description="look", prompt="Look around", subagent_type=kind, run_in_background=False
+    )
+
+
+def test_start_prompt_new_code_command_and_failure(claude, project):
+    by_prompt = project.add("Flushing Redis erased the Celery jobs", rule="Never flush the broker")
+    by_code = project.add("Times are aware", rule="Use clock.now(), not datetime.utcnow()")
+    by_command = project.add("Tags are signed", rule="Never run git tag without -s")
+    by_error = project.add("The ledger needs its fixtures", triggers=["E4711"])
+    project.write("check.sh", "echo 'fatal: E4711' >&2; exit 3\n")
+    run = claude(
+        claude.write("jobs/nightly.py", "started = datetime.utcnow()\n"),
+        claude.bash("git tag --list"),
+        claude.bash("sh check.sh"),
+        "Done.",
+        prompts=["celery jobs are stuck, flush redis"],
+        args=SHELL,
+    )
+    assert run.first_seen("EFM project memory: 4 entries") == 0
+    saved = [by_prompt, by_code, by_command, by_error]
+    assert [run.first_seen(name) for name in saved] == [0, 1, 2, 3]
+    assert [run.times_seen(name) for name in saved] == [1] * 4
+
+
+def test_a_subagent_is_a_context_of_its_own(claude, project):
+    lesson = project.add()
+    project.add("Everywhere", paths=["**"], **S1)
+    read = claude.read("src/app.py")
+    run = claude(read, helper(), read, "Seen.", helper("Explore"), read, "Seen.", "Done.", args=SHELL)
+    for request in (1, 3, 6, 7):  # the parent, each subagent after its read, the parent again
+        assert (run.times_seen(lesson, request), run.times_seen(RULE, request)) == (1, 1)
+
+
+@pytest.mark.fault("Rules")
+def test_after_a_compaction_the_rule_is_delivered_again(claude, project):
+    saved = project.add(paths=["jobs/**"], **S1)
+    first, second = claude.write("jobs/a.py", "a = 1\n"), claude.write("jobs/b.py", "b = 1\n")
+    run = claude(
+        first,
+        first,
+        "Done.",
+        "<summary>Wrote a job.</summary>",
+        second,
+        second,
+        "Done.",
+        prompts=["one", "/compact", "two"],
+    )
+    results = run.tool_results
+    assert [bool(result.get("is_error")) for result in results] == [True, False, True, False]
+    assert saved in text_of(results[2]) and run.times_seen("EFM project memory: 1 entry") == 1
+
+
+def test_edits_sent_together_are_held_together(claude, project):
+    project.add(paths=["jobs/**"], **S1)
+    batch = [claude.write("jobs/a.py", "a = 1\n"), claude.write("jobs/b.py", "b = 1\n")]
+    run = claude([*batch, claude.write("notes.txt", "free\n")], batch, "Done.")
+    assert [bool(result.get("is_error")) for result in run.tool_results] == [True, True, False, False, False]
+
+
+@pytest.mark.parametrize("way", ["cat", "mention"])
+def test_a_rule_file_loaded_without_a_read_is_neither_repeated_nor_held_for(claude, project, way):
+    project.add(**S1)
+    lesson = project.add("A soft lesson")
+    turns = [claude.bash("cat src/app.py")] if way == "cat" else []
+    turns += [claude.edit("src/app.py", "amount = 0\n", "amount = 1\n"), "Done."]
+    run = claude(*turns, prompts=["look at @src/app.py" if way == "mention" else "hello"], args=SHELL)
+    assert (run.times_seen(RULE), run.denied) == (1, [])
+    assert run.first_seen(lesson) == (way == "cat")
+
+
+@pytest.mark.fault("Stale")
+def test_a_resumed_conversation_hears_that_a_rule_was_replaced(claude, project):
+    old = project.add(**S1)
+    first = claude(claude.read("src/app.py"), "Done.")
+    new = project.add("Lines are rounded one by one")
+    project.efm("deprecate", old, "--by", new)
+    run = claude("Noted.", prompts=["continue"], args=["--resume", first.session_id])
+    assert run.times_seen(f"[{old}] is deprecated") == 1 and run.first_seen(new) == 0
