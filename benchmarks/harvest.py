@@ -109,11 +109,12 @@ def cost(work, entries, megabytes):
             bench.command(project, "harvest", transcript, before=reply, runs=5),
         ],
     ]
+    unqueue()
     del bench.env["EFM_NO_WORKER"]  # last, since the workers that it starts disturb what follows
     rows.append(
         [
             "Stop hook, starting the worker",
-            bench.hook(project, "Stop", runs=9, before=lambda: _idle(project), **stop),
+            bench.hook(project, "Stop", runs=5, before=lambda: _idle(project), **stop),
         ]
     )
     table([f"{megabytes} MB transcript, {entries:,} entries", "Times `python -c pass` (peak memory)"], rows)

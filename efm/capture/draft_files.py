@@ -39,20 +39,18 @@ def count_pending(project: Project, config: Config) -> int:
 
 
 def is_expired(path: str, config: Config) -> bool:
-    days = config.v3.draft_auto_expire_days
-    if not days:
+    """By the time that the draft says it was made; failing that, by its file's."""
+    if not config.v3.draft_auto_expire_days:
         return False
+    oldest = max(0, time.time() - config.v3.draft_auto_expire_days * 86400)
     try:
-        return _captured(path) < time.time() - days * 86400
+        with open(path, "rb") as file:
+            stamp = file.read().partition(_CAPTURED)[2].partition(b'"')[0].decode("ascii", "replace")
+        if stamp[4:17:3] == "--T::" and stamp.endswith(("Z", "+00:00")):  # as EFM writes it: sorts as text
+            return stamp < time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(oldest))
+        from efm.core import times
+
+        moment = times.parse_or_none(stamp)
+        return (moment.timestamp() if moment else os.path.getmtime(path)) < oldest
     except OSError:  # reviewed meanwhile, or unreadable: not ours to delete
         return False
-
-
-def _captured(path: str) -> float:
-    """When the draft says it was made; failing that, when its file was written."""
-    from efm.core import times
-
-    with open(path, "rb") as file:
-        stamp = file.read().partition(_CAPTURED)[2].partition(b'"')[0]
-    moment = times.parse_or_none(stamp.decode("ascii", "replace"))
-    return moment.timestamp() if moment else os.path.getmtime(path)

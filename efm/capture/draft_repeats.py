@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
 from dataclasses import astuple
 
 from efm.capture import draft_files
@@ -22,15 +23,29 @@ class Repeats:
         self._log_threshold = min(self._threshold, _RESTATED) if restated else self._threshold
         self._ids: set[str] = set()
         self._known: list[tuple[Gist, str]] = []
+        self._by_stem: dict[int, list[int]] = defaultdict(list)
         for draft in pending:
             self.add(draft)
         for draft_id, gist in _reviewed(store):
             self._ids.add(draft_id)
-            self._known.append((gist, "it was reviewed before"))
+            self._note(gist, "it was reviewed before")
 
     def add(self, draft: Record) -> None:
         self._ids.add(_checksum(draft.id))
-        self._known.append((_gist(draft), f"it is already the draft {draft.id}"))
+        self._note(_gist(draft), f"it is already the draft {draft.id}")
+
+    def _note(self, gist: Gist, reason: str) -> None:
+        for stem in gist.stems:
+            self._by_stem[stem].append(len(self._known))
+        self._known.append((gist, reason))
+
+    def _candidates(self, claim: Gist) -> list[tuple[Gist, str]]:
+        """A repeat may lack only n of the claim's stems, so it has one of the n + 1 rarest."""
+        holders = sorted((self._by_stem.get(stem, []) for stem in claim.stems), key=len)
+        needed = holders[: len(holders) - int(self._threshold * len(holders)) + 1]
+        if claim.numbers:  # and it has every number
+            needed = [min((self._by_stem.get(number, []) for number in claim.numbers), key=len)]
+        return [self._known[at] for at in sorted({at for positions in needed for at in positions})]
 
     def has_id(self, draft_id: str) -> bool:
         return _checksum(draft_id) in self._ids
@@ -44,7 +59,7 @@ class Repeats:
     def by_words(self, record: Record) -> str | None:
         """Why the entry is not new, if what it says is known."""
         claims = [Gist.of(text) for text in (record.title, record.rule or record.implication) if text]
-        for gist, reason in self._known:
+        for gist, reason in self._candidates(claims[0]):
             if all(claim.repeats(gist, self._threshold) for claim in claims):
                 return reason
         for entry in _nearest(self._store, record, retired=True):

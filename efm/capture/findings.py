@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from efm.capture.prose import Sentence
+from efm.core.terms import STOP_WORDS
 from efm.core.text import one_line
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _PREAMBLE = re.compile(
     r"|(?:(?:i )?found )?the (?:root |real |actual )?(?:cause|problem|issue|bug|culprit|reason)"
     r"(?: (?:is|was) that|(?: is| was)?:)\s+)+"
 )
+_LOOSE = STOP_WORDS | {"not", "no", "never", "must", "every", "each", "before", "after", "without", "only"}
 _CLAUSE_END = re.compile(
     r"[;:] | [—–-] | \(|,? (?:because|since|otherwise|so that) |, (?:so|which|and|but|while|as|or|it's|with) "
 )
@@ -110,5 +112,7 @@ def headline(sentence: str) -> str:
     ]
     if fitting := [end for end in ends if 30 <= end <= TITLE_LENGTH]:
         return text[: fitting[-1]].rstrip(",")
-    cut = text[:TITLE_LENGTH].rpartition(" ")[0] or text[: TITLE_LENGTH - 1]
-    return cut.rstrip(",;:") + "…"
+    words = (text[:TITLE_LENGTH].rpartition(" ")[0] or text[: TITLE_LENGTH - 1]).split(" ")
+    while len(words) > 5 and (words[-1].lower() in _LOOSE or " ".join(words).count("`") % 2):
+        words.pop()
+    return " ".join(words).rstrip(",;:") + "…"

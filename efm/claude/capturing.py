@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 TYPE_CHECKING = False
@@ -60,12 +59,14 @@ def on_stop(call: Call) -> None:
 
 def _is_on_disk(reply: str, transcript: str) -> bool:
     """Older clients can fire Stop before they have written the reply."""
-    ending = json.dumps(reply.strip()[-60:], ensure_ascii=False)[1:-1].encode("utf-8", "replace")
+    # Its longest late run of characters that JSON writes as they are.
+    runs = "".join(c if " " <= c <= "~" and c not in '"\\' else "\n" for c in reply[-200:]).split("\n")
+    ending = max(runs, key=len).encode()
     try:
         if not os.path.isfile(transcript):
             return False
         with open(transcript, "rb") as file:
             file.seek(max(0, os.path.getsize(transcript) - 200_000))
-            return ending in file.read(200_000)
+            return len(ending) >= min(20, len(reply)) and ending in file.read(200_000)
     except OSError:
         return False

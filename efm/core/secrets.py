@@ -5,10 +5,9 @@ Every entry passes through here, so a pattern is compiled and run only if its te
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Iterator
 
 REDACTED = "[redacted]"
@@ -93,7 +92,7 @@ def strip_private(text: str) -> str:
     if "<" not in text or "private" not in text.lower():
         return text
     pieces, depth, done = [], 0, 0
-    for tag in re.finditer(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>", text):
+    for tag in _regex(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>").finditer(text):
         if depth == 0:
             pieces.append(text[done : tag.start()])
         depth, done = max(0, depth + (-1 if tag[1] else 1)), tag.end()
@@ -103,12 +102,12 @@ def strip_private(text: str) -> str:
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
     for telltale, kind, pattern in _FORMATS + _UNDERSCORED if "_" in text else _FORMATS:
         if telltale in text:
-            for match in re.finditer(pattern, text, re.ASCII):
+            for match in _regex("(?a)" + pattern).finditer(text):
                 yield kind, *match.span(match.lastindex or 0)
     if ("@" in text and "://" in text) or "curl " in text:
-        for match in re.finditer(_LOGIN, text):
+        for match in _regex(_LOGIN).finditer(text):
             is_login = match[0][0] == " " or text.startswith("@", match.end())
-            if is_login and not re.search(_STAND_IN, match[1]):
+            if is_login and not _regex(_STAND_IN).search(match[1]):
                 yield "password", *match.span(1)
     lower = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
     for name, kind in _NAMES:
@@ -124,7 +123,7 @@ def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | N
     following = text[end : end + 48].split(None, 3)[:3]
     if all(word.rstrip(".,").isalpha() for word in following):  # prose, which needs no pattern
         return None
-    match = re.compile(_ASSIGNED).match(text, end)
+    match = _regex(_ASSIGNED).match(text, end)
     if not match:
         return None
     value, sign = match["value"].rstrip(".:)]}>"), match["sign"].strip().lower()
@@ -142,9 +141,9 @@ def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | N
     assigned = sign in ("=", ":", ":=", "=>", "：")
     literal = (assigned and (match["quote"] or "`")[-1] != "`") or (match["sign"] == "=" and name.isupper())
     introduced = bool(sign) or before.endswith("--")
-    if re.search(_STAND_IN, value) or not _is_secret(value, kind, literal=literal, introduced=introduced):
+    if _regex(_STAND_IN).search(value) or not _is_secret(value, kind, literal=literal, introduced=introduced):
         return None
-    rest = re.compile(_VALUE + "+").match(text, match.end())  # a long value is judged by its start
+    rest = _regex(_VALUE + "+").match(text, match.end())  # a long value is judged by its start
     return match.start("value"), rest.end() if rest else match.start("value") + len(value)
 
 
@@ -154,15 +153,21 @@ def _is_secret(value: str, kind: str, *, literal: bool, introduced: bool) -> boo
         return False
     digits = sum(map(str.isdigit, value))
     if kind in ("password", "secret") and literal:
-        return not re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)  # the name of where it is kept
+        return not _regex(r"[A-Z]+(?:_[A-Z]+)+").fullmatch(value)  # the name of where it is kept
     if kind == "password" and introduced and 0 < digits < len(value):
-        return not re.fullmatch(r"(?i)(?:sha|argon|pbkdf|base|utf|aes|md)-?\d\S*|\d+-?[a-z]+", value) and (
-            value.isalnum() or not re.fullmatch(_CODE_NAME, value)
-        )
-    if len(value) < (10 if introduced else 20) or not re.fullmatch(r"[\w+/=.~!@#$%^*-]+", value):
+        return not _regex(r"(?i)(?:sha|argon|pbkdf|base|utf|aes|md)-?\d\S*|\d+-?[a-z]+").fullmatch(
+            value
+        ) and (value.isalnum() or not _regex(_CODE_NAME).fullmatch(value))
+    if len(value) < (10 if introduced else 20) or not _regex(r"[\w+/=.~!@#$%^*-]+").fullmatch(value):
         return False
-    humps = len(re.findall(r"[a-z][A-Z]", value))
+    humps = len(_regex(r"[a-z][A-Z]").findall(value))
     if not digits:
         return len(value) >= 20 and (humps * 5 >= len(value) or (literal and value.isalpha()))
-    is_name = re.fullmatch(_CODE_NAME, value) and not (literal and len(value) >= 16)
-    return not is_name and any(map(str.isalpha, value)) and not re.match(r"\d{4}-\d\d-\d\d", value)
+    is_name = _regex(_CODE_NAME).fullmatch(value) and not (literal and len(value) >= 16)
+    return not is_name and any(map(str.isalpha, value)) and not _regex(r"\d{4}-\d\d-\d\d").match(value)
+
+
+def _regex(pattern: str) -> re.Pattern[str]:
+    import re  # clean text needs no pattern, and the import would cost a hook several milliseconds
+
+    return re.compile(pattern)
