@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-# Patterns are compiled on first use: most hook calls need none of them.
+# `re` is imported, and patterns are compiled, on first use: most hook calls need neither.
 _WORD = r"[^\W_]+"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _COMPOUND = r"\b\w*(?:[^\W_]_+[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*"
@@ -18,11 +16,16 @@ STOP_WORDS = frozenset(
     "who whom why will with would you your".split()
 )
 
+_MOST_REMEMBERED = 50_000
+_LONGEST_REMEMBERED = 80
+_remembered: dict[str, list[str]] = {}  # a rebuild meets the same names again and again
+
 
 def searchable(text: str) -> str:
     """The text, followed by the terms that a tokenizer which splits at punctuation would miss."""
     extra: list[str] = []
     if not text.isascii():
+        import re
         import unicodedata
 
         text = unicodedata.normalize("NFKC", text)
@@ -32,20 +35,37 @@ def searchable(text: str) -> str:
     for token in text.split():
         if token.isalpha() and (token.islower() or token.istitle()):
             continue
-        for name in re.findall(_COMPOUND, token):
-            if "_" in name:
-                extra.append(name.replace("_", ""))
-            if len(humps := re.split(_HUMP, name)) > 1:
-                extra += humps
-        if "+" in token or "#" in token:
-            extra += [
-                name + ("sharp" if sign == "#" else "plusplus") for name, sign in re.findall(_SIGNED, token)
-            ]
+        if token.islower() and "_" not in token and "+" not in token and "#" not in token:
+            continue
+        if (parts := _remembered.get(token)) is None:
+            parts = _parts(token)
+            if len(_remembered) < _MOST_REMEMBERED and len(token) <= _LONGEST_REMEMBERED:
+                _remembered[token] = parts
+        extra += parts
     return " ".join([text, *extra])
+
+
+def _parts(token: str) -> list[str]:
+    """Other spellings of the names in a token: joined, split at humps, and `C++` in letters."""
+    import re
+
+    parts = []
+    for name in re.findall(_COMPOUND, token):
+        if "_" in name:
+            parts.append(name.replace("_", ""))
+        if len(humps := re.split(_HUMP, name)) > 1:
+            parts += humps
+    if "+" in token or "#" in token:
+        parts += [
+            name + ("sharp" if sign == "#" else "plusplus") for name, sign in re.findall(_SIGNED, token)
+        ]
+    return parts
 
 
 def words(text: str) -> list[str]:
     """Every term of the text, in lower case, repeats included."""
+    import re
+
     return re.findall(_WORD, searchable(text).lower())
 
 
@@ -53,6 +73,8 @@ def query_terms(text: str) -> list[str]:
     """The distinct terms worth searching for. Stop words count only if there is nothing else."""
     terms = list(dict.fromkeys(words(text)))
     if not text.isascii():  # one character of an unspaced script says little when a pair is there to ask for
+        import re
+
         paired = "".join(term for term in terms if len(term) == 2 and re.fullmatch(_UNSPACED, term))
         terms = [term for term in terms if len(term) > 1 or term not in paired]
     return [term for term in terms if term not in STOP_WORDS] or terms
