@@ -1,7 +1,16 @@
 // The graph shows one neighbourhood at a time: all topics, one topic, or one entry.
 "use strict";
 
-const MOST_NODES = 16;
+const MOST_NODES = 10;
+const FORCE_LAYOUT = {
+  name: "cose",
+  animate: false,
+  padding: 16,
+  nodeDimensionsIncludeLabels: true,
+  componentSpacing: 24,
+  idealEdgeLength: () => 40,
+  nodeRepulsion: () => 12000,
+};
 const tagsOf = (entry) => [...new Set((entry.tags || []).map((tag) => tag.toLowerCase()))];
 const filesOf = (entry) =>
   (entry.source || [])
@@ -68,8 +77,10 @@ function drawEntry(entry) {
     ...liveEntries
       .filter((other) => other !== entry && filesOf(other).some((file) => files.includes(file)))
       .map((other) => [other, "same file"]),
-  ].slice(0, MOST_NODES / 2);
-  const topics = tagsOf(entry).map((tag) => topicNode(tag));
+  ].slice(0, MOST_NODES - 3);
+  const topics = tagsOf(entry)
+    .slice(0, 4)
+    .map((tag) => topicNode(tag));
   const edges = [
     ...near.map(([other, via]) => [entry.id, other.id, via]),
     ...topics.map((topic) => [entry.id, topic.id]),
@@ -87,6 +98,18 @@ function colour(name) {
   const resolved = getComputedStyle(probe).color;
   probe.remove();
   return resolved;
+}
+
+// One node in the middle and the others on an ellipse that fills the box, so that labels keep their size.
+function ringLayout(ids, centre) {
+  const { clientWidth: width, clientHeight: height } = part("graph");
+  const ring = ids.filter((id) => id !== centre);
+  const positions = (node) => {
+    if (node.id() === centre) return { x: 0, y: 0 };
+    const angle = (2 * Math.PI * ring.indexOf(node.id())) / ring.length;
+    return { x: (width / 2 - 60) * Math.sin(angle), y: (40 - height / 2) * Math.cos(angle) };
+  };
+  return { name: "preset", positions, padding: 12 };
 }
 
 function draw(caption, listed, edges) {
@@ -111,15 +134,7 @@ function draw(caption, listed, edges) {
       ...[...nodes.values()].map((node) => ({ data: { ...node }, classes: node.kind })),
       ...[...drawn.values()].map(([source, target, via = ""]) => ({ data: { source, target, via } })),
     ],
-    layout: {
-      name: "cose",
-      animate: false,
-      padding: 16,
-      nodeDimensionsIncludeLabels: true,
-      componentSpacing: 24,
-      idealEdgeLength: () => 40,
-      nodeRepulsion: () => 12000,
-    },
+    layout: redraw === drawOverview ? FORCE_LAYOUT : ringLayout([...nodes.keys()], listed[0].id),
     maxZoom: 1.3,
     userZoomingEnabled: false,
     style: [
@@ -131,9 +146,9 @@ function draw(caption, listed, edges) {
           height: "data(size)",
           color: colour("text"),
           "background-color": colour("muted"),
-          "font-size": 13,
+          "font-size": 12,
           "text-wrap": "wrap",
-          "text-max-width": 130,
+          "text-max-width": 110,
           "text-valign": "bottom",
           "text-margin-y": 3,
         },
