@@ -2,8 +2,10 @@
 
     python -m benchmarks.common_words FOLDER...
 
-Each folder is one body of code or documentation, and all count alike. Plain English comes from the default
-embedding model's vocabulary, which is in order of frequency. No text is kept, only a number for each stem.
+The list in the package comes from the Python standard library, this project's dependencies, npm, Django,
+react-admin, Bootstrap and Debian's manual pages. Each folder is one body of code or documentation, and all
+count alike. Plain English comes from the default embedding model's vocabulary, which is in order of
+frequency. No text is kept, only a number for each stem.
 """
 
 import argparse

@@ -133,7 +133,8 @@ def main(argv=None):
     work, vectors = options.work.resolve(), not options.keywords
     os.environ["EFM_HOME"] = str(work / "home")
     rows = []
-    for folder in [*options.data, *sorted((REPOSITORY / "tests" / "data" / "recall").iterdir())]:
+    own = sorted(filter(Path.is_dir, (REPOSITORY / "tests" / "data" / "recall").iterdir()))
+    for folder in [*options.data, *own]:
         entries = lines(folder / "events.jsonl")
         cases = [case for case in lines(folder / "cases.jsonl") if case["kind"] in KINDS]
         results = {f"{SMALL} at a time": measure_small(work, entries, cases, vectors=vectors)}

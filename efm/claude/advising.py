@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from efm.claude.call import Call
+    from efm.core.record import Json
     from efm.index.reader import Index
     from efm.recall.by_place import Places
 
@@ -58,40 +59,48 @@ def on_instructions(call: Call) -> None:
 
 
 def _advise(call: Call, kind: str, look: Callable[[Call, Index], moments.Moment]) -> None:
-    index = call.index
-    if call.decision == "deny":
-        moment = moments.Moment(kind, "the call was refused")
-    else:  # before the lock is taken, since a model may have to load
-        moment = (
-            look(call, index) if index else moments.Moment(kind, "the index was catching up with the log")
-        )
-    counts = {"moments": 1, "blocked": call.decision == "deny", "asked": call.decision == "ask"}
-    account = {"moment": kind, "paths": moment.paths, "quiet": moment.quiet, "held": False}
+    if (index := call.index) is None:
+        with Turn(call) as turn:
+            _record(call, turn, moments.Moment(kind, "the index was catching up with the log"))
+        return
+    refused = call.decision == "deny"
+    # Before the lock is taken, since a model may have to load.
+    moment = moments.Moment(kind, "the call was refused") if refused else look(call, index)
     with Turn(call) as turn:
-        if index is None:
-            turn.record(counts, account)
-            return
         delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)
         delivery.told(_named_by_guards(call))
-        hold = _choose(call, moment, delivery) if call.decision != "deny" else None
+        hold = None if refused else _choose(call, moment, delivery)
         moved, turn.context.moved_files = turn.context.moved_files, moment.moves_files
         if not turn.keep():
             hold = None  # a hold that is not remembered would never end
-        further = (
-            f"efm why {moment.paths[0]}" if kind in ("read", "edit") and moment.paths else "efm why --last"
-        )
-        text = delivery.text(hold or moment.heading, further) or hold or ""
-        counts |= {"deliveries": bool(text), "delivered": len(delivery.chosen), "held": bool(hold)}
-        counts |= {"corrections": len(delivery.corrected), "characters": len(text)}
-        # Asking why must not become the last thing that happened.
-        asking = kind == "command" and not text and "efm why" in str(call.tool_input.get("command"))
-        turn.record(counts, None if asking else account | {"held": bool(hold)} | delivery.account())
+        text = delivery.text(hold or moment.heading, moment.further) or hold or ""
+        _record(call, turn, moment, text, {**delivery.account(), "held": bool(hold)})
     if hold:
         call.decide("deny", text)
     elif text:
         call.tell_model(text)
     if delivery.evidence_is_news or moved:
         call.enqueue("evidence")
+
+
+def _record(
+    call: Call, turn: Turn, moment: moments.Moment, text: str = "", outcome: Json | None = None
+) -> None:
+    account: Json = {"moment": moment.kind, "paths": moment.paths, "quiet": moment.quiet}
+    account |= outcome or {"held": False, "delivered": [], "corrected": []}
+    counts = {
+        "moments": 1,
+        "deliveries": bool(text),
+        "delivered": len(account["delivered"]),
+        "corrections": len(account["corrected"]),
+        "blocked": call.decision == "deny",
+        "asked": call.decision == "ask",
+        "held": account["held"],
+        "characters": len(text),
+    }
+    # Asking why must not become the last thing that happened.
+    asking = not text and "efm why" in str(call.tool_input.get("command"))
+    turn.record(counts, None if asking else account)
 
 
 def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | None:

@@ -37,6 +37,13 @@ class Moment:
         about = {"prompt": "this request", "command": "this command", "failure": "this error"}.get(self.kind)
         return f"EFM project memory for {about or one_line(''.join(self.paths), 200)}:"
 
+    @property
+    def further(self) -> str:
+        """The command that shows what was left out."""
+        path = "".join(self.paths) if self.kind in ("read", "edit") else "--last"
+        plain = all(character.isalnum() or character in "./_-" for character in path)
+        return "efm why " + (path if plain else "'" + path.replace("'", "'\\''") + "'")
+
 
 def at_prompt(call: Call, index: Index) -> Moment:
     if not call.config.hooks.prompt_search_enabled:

@@ -7,6 +7,7 @@ of the store's size and of the text's length.
 
 from __future__ import annotations
 
+import builtins
 import math
 
 from efm.core import quick
@@ -31,7 +32,7 @@ _PRIOR = 100  # how many entries the outside view of a word is worth
 _PAIR, _NAME = 1.2, 3.0
 _QUOTED = 2.0  # for each word after the third that both texts have in a row, as of an error message
 _FURTHER = 0.75  # the words of one subject come together, so each counts less than the one before
-_LONE_WORD = 0.75
+_LONE_WORD = 0.5
 _OTHER_LANGUAGE = 0.7
 _WINDOW = 40  # stems: words further apart than this are not about one thing
 
@@ -133,19 +134,25 @@ class Matcher:
         overlap = Overlap(record, cue)
         words = self._closest({key: weight * self._weigh(key) for key, weight in overlap.words.items()})
         pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
-        names = [
-            weight * (_NAME + max(map(self._weigh, cue.terms.keys() & cue.stems_of(name)), default=0) / 4)
-            for name, weight in overlap.names.items()
-        ]
+        names = [weight * self._score_name(name) for name, weight in overlap.names.items()]
         score = _fading(words.values()) + _fading(pairs) + max(names, default=0.0)
-        score += _BARS[cue.moment] * bool(overlap.outright) + _QUOTED * min(max(overlap.run - 3, 0), 4)
-        if not names and sum(weight > 0 for weight in words.values()) < 2 and not pairs:
+        if not names and not pairs and sum(weight > 0 for weight in words.values()) < 2:
             score *= _LONE_WORD
+        score += self._bar * bool(overlap.outright) + _QUOTED * min(max(overlap.run - 3, 0), 4)
         if language := _language(cue.path):
             cited = {_language(source.path) for source in record.sources()} - {None}
             score *= _OTHER_LANGUAGE if cited and language not in cited else 1
         chief = [cue.terms[key][0] for key in sorted(words, key=lambda key: -words[key])]
         return score, list(dict.fromkeys([*overlap.outright, *overlap.names, *chief]))[:5]
+
+    def _score_name(self, name: str) -> float:
+        """An error's own name nearly settles which error it is, unless every program can raise it."""
+        if name.endswith("Error") and hasattr(builtins, name):
+            return 0.0
+        cue = self._cue
+        rarest = max(map(self._weigh, cue.terms.keys() & cue.stems_of(name)), default=0.0)
+        is_error = cue.moment == "failure" and name.endswith(("Error", "Exception"))
+        return _NAME * (1 + is_error) + rarest / 4
 
     def _score_pair(self, pair: tuple[str, str], weight: float) -> float:
         # Two words of what a rule forbids are as good as a name, and so are a program and its subcommand.

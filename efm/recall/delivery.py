@@ -66,7 +66,7 @@ class Delivery:
             seen.pop(candidate.id, None)  # one that has changed is told in full
         self._take(unseen)
         self._pass("hold", unseen)
-        self.offer_file(places, matches, "edit")
+        self.offer_file(places, matches, "held")  # not "edit": the retry may bring the next few
         return True
 
     def offer_file(self, places: Places, matches: list[Candidate], moment: str) -> None:
@@ -148,7 +148,7 @@ class Delivery:
                 local[n].strength = match.strength
                 local[n].reasons += match.reasons
         found = sorted(local.values(), key=lambda c: -c.strength)
-        if moment == "edit" and len(found) > self.limit and is_prose(places.path):
+        if moment != "read" and len(found) > self.limit and is_prose(places.path):
             # A much-cited document, such as a list of incidents, is the entries' evidence, not their subject.
             found = [c for c in found if c.stated or c.strength >= _SOME_FIT]
         self._found[places.path] = found

@@ -18,9 +18,9 @@ _LONGEST_SCAN = 20_000
 _ARCHIVED = 1.6  # times the strength that a live entry needs
 _SHARE_OF_BEST = 0.7  # a far better match explains the words that a lesser one shares
 
-_USUAL_THRESHOLD = 0.48
+_USUAL_THRESHOLD = 0.52
 _NEAREST, _CROWD = 6, 20
-_WORDS, _MOST_FROM_WORDS = 0.2, 2.0
+_WORDS, _MOST_FROM_WORDS = 0.3, 2.0
 _CROWDING, _USUAL_CROWD = 0.7, 0.2
 _SOME_WORDS = 0.5
 _SHARE_OF_NEAREST = 0.85  # similarities lie closer together than word scores

@@ -155,7 +155,7 @@ def test_many_s1_rules_hold_back_once_for_all_the_files_that_they_cover(repo, ag
     held = []
     for path in ("src/a.py", "src/a.py", "src/b.py", "src/c.py"):
         held.append((len(ids(agent.write(path))), agent.denied))
-    assert held == [(3, True), (0, False), (0, False), (0, False)]
+    assert held == [(3, True), (3, False), (0, False), (0, False)]
     fresh = repo.add("A new rule", paths=["src/**"], **S1)
     assert ids(agent.write("src/a.py")) == [fresh] and agent.denied
 
