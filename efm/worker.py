@@ -68,7 +68,7 @@ def drain(project: Project) -> None:
     """Run jobs until none is left, unless another process is doing that."""
     while jobs.queued(project):  # a job may arrive just as the lock is let go
         try:
-            with jobs.worker_lock(project):
+            with jobs.worker_lock(project, 0.1):  # a hook may be trying the lock, to see if we run
                 while queued := jobs.queued(project):
                     _run(project, min(queued, key=_priority))
         except BusyError:

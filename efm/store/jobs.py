@@ -28,8 +28,8 @@ def queued(project: Project) -> list[str]:
     return [project.cache("queue", name) for name in names if name.endswith(".json")]
 
 
-def worker_lock(project: Project) -> FileLock:
-    return FileLock(project.cache("worker.lock"), timeout=0)
+def worker_lock(project: Project, timeout: float = 0) -> FileLock:
+    return FileLock(project.cache("worker.lock"), timeout)
 
 
 def start_worker(project: Project) -> None:

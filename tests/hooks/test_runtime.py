@@ -12,6 +12,7 @@ import pytest
 from efm.core.lock import BusyError
 from efm.core.project import Project
 from efm.store import jobs
+from tests.providers.servers import Provider
 from tests.support import entry
 
 PAYLOADS = sorted((Path(__file__).parent.parent / "data/hook-payloads").glob("*.json"))
@@ -62,20 +63,44 @@ def test_an_unreadable_store_blocks_nothing_and_the_next_start_says_so_once(repo
     assert "hook failed" not in json.dumps(repo.hook("SessionStart", "s2", source="startup"))
 
 
-def test_the_worker_is_detached_and_ends_by_itself(repo):
-    first = repo.add()
-    repo.memory.update(first, {"title": "Changed"})
+def stop_with_worker(repo):
+    """Returns once the hook's pipes have closed."""
     env = {key: value for key, value in os.environ.items() if key != "EFM_NO_WORKER"}
     repo.efm("hook", stdin={"hook_event_name": "Stop", "cwd": str(repo.root), "session_id": "s"}, env=env)
+
+
+def is_idle(repo):
     project = Project(repo.root)
-    for _ in range(1200):
-        try:
-            if not jobs.queued(project):
-                with jobs.worker_lock(project):
-                    break
-        except BusyError:
-            pass
-        time.sleep(0.1)
+    if jobs.queued(project):  # taking the lock now could turn a starting worker away
+        return False
+    try:
+        with jobs.worker_lock(project):
+            return True
+    except BusyError:
+        return False
+
+
+def eventually(condition):
+    assert any(condition() or time.sleep(0.2) for _ in range(900))
+
+
+@pytest.mark.fault("Hooks")
+def test_a_stalled_embedder_holds_neither_the_hook_nor_a_process(repo, monkeypatch):
+    repo.add()
+    repo.configure(embedding={"provider": "ollama", "fallback": [], "timeout": 3})
+    with Provider() as server:
+        server.connect(repo, "ollama", monkeypatch)
+        server.fault = "stall"
+        stop_with_worker(repo)
+        assert not is_idle(repo)
+        eventually(lambda: server.requests)
+        eventually(lambda: is_idle(repo))
+
+
+def test_what_the_worker_did_is_announced_once(repo):
+    repo.memory.update(repo.add(), {"title": "Changed"})
+    stop_with_worker(repo)
+    eventually(lambda: is_idle(repo))
     assert len(repo.log.read_text().splitlines()) == 1
     assert "Compacted" in repo.hook("UserPromptSubmit", prompt="yes")["systemMessage"]
     assert repo.hook("UserPromptSubmit", prompt="yes") == {}
