@@ -169,6 +169,9 @@ def test_history_gives_reverts_and_explained_fixes(repo):
     change("Add the app")
     change("Fix the total")
     change("Fix typo\n\nThe word was wrong because the keyboard has a sticky key, as ever.")
+    change("Add a stop button\n\nUsers asked for it, so we put one next to the start button.")
+    change("Fix the build\n\nUpdate the version of the action so that the runners accept it again.")
+    leak = change("Close the cursor\n\nThe export leaked a cursor because the generator was never finished.")
     fix = change(
         "fix(cart): round the total once\n\nRounding each line caused a drift of one cent,\n"
         "so the ledger rejected the batch.\n\nSigned-off-by: Tester <tester@example.org>"
@@ -178,7 +181,7 @@ def test_history_gives_reverts_and_explained_fixes(repo):
         f'Revert "Fix slow totals"\n\nThis reverts commit {undone[7:]}.\n\nThe cache served stale prices.'
     )
     drafts = {draft.source[0]: draft for draft in repo.memory.scan()}
-    assert drafts.keys() == {fix, revert}
+    assert drafts.keys() == {leak, fix, revert}
     assert drafts[revert].title == '"Fix slow totals" was tried and reverted'
     assert drafts[revert].content == ["The cache served stale prices."]
     assert drafts[fix].paths == ["src/app.py"] and "Signed" not in str(drafts[fix].content)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from efm.capture.documents import wording
-from efm.capture.findings import MOST_BULLETS, TITLE_LENGTH, headline
+from efm.capture.documents import titles, wording
+from efm.capture.findings import MOST_BULLETS, TITLE_LENGTH
 from efm.core.sources import Source
 from efm.core.text import one_line
 
@@ -21,6 +21,7 @@ WORTH_KEEPING = 2.75
 """The same for `efm scan`."""
 
 _BULLET = 500
+_TERSE = 24  # characters; "Order matters here" needs the next sentence to make a title
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def candidate(
     entry = {
         "type": kind,
         "classification": "hard" if hard else "soft",
-        "title": headline(title),
+        "title": titles.title(title),
         "content": list(dict.fromkeys(filter(None, map(excerpt, content))))[:MOST_BULLETS],
         "source": source,
         **({"severity": "S2"} if hard else {}),
@@ -52,7 +53,10 @@ def from_reading(score: float, reading: wording.Reading, source: str, about: str
     at = parts.index(key)
     told = parts[max(at - wording.refers_back(key), 0) : at + 1]
     lead = told[0] if wording.dangles(key) else key
-    crowded = len(about) + len(headline(lead)) + 2 > TITLE_LENGTH and not wording.refers_back(lead)
+    if len(lead) < _TERSE and lead == key and parts[at + 1 :]:
+        lead = f"{key} {parts[at + 1]}"
+    crowded = len(about) + len(titles.title(lead)) + 2 > TITLE_LENGTH and not wording.refers_back(lead)
+    told += [part for part in parts[at + 1 :] if wording.is_order(part)]
     binding = reading.order or reading.type == "constraint"
     others = [part for part in parts if part != key]
     effect = next(filter(wording.gives_reason, others), None) or next(

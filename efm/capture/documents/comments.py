@@ -25,7 +25,9 @@ LANGUAGES = {"py": _PYTHON, "go": _GO} | dict.fromkeys(("ts", "tsx", "js", "jsx"
 
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|default|async|abstract)\s+)*"
-    r"(?:(?:def|class|function\*?|func(?: \([^)]*\))?|interface|type)\s+(\w+)|const (\w+) = (?:async )?\()"
+    r"(?:(?:def|class|function\*?|func(?: \([^)]*\))?|interface|type)\s+(\w+)|const (\w+) = (?:async )?\("
+    r"|(?:(?:public|private|protected|static|async|get|set) )*"  # a method of a class in a script
+    r"(?!(?:if|for|while|switch|catch|function|func|constructor)\b)(\w+)\([^()]*\)(?:: [^=]+)? \{$)"
 )
 _ASSIGNMENT = re.compile(r"(?:export )?(?:(?:const|let|var) )?(\w+)(?:: [^=]+)? = ")
 _FOR_TOOLS = re.compile(
@@ -36,6 +38,8 @@ _NEW_TOPIC = re.compile(r"[A-Z]{3,12}(?:\([^)]*\))?: |(?:[-*]|\d\d?[.)]) +\S")
 _DOCSTRING_OWNER = re.compile(r"(?:\A|:|\A\s*#[^\n]*|\n#[^\n]*)\s*\n[ \t]*[rR]?\Z|\A\s*[rR]?\Z")
 # Comments often end a sentence with a line break alone.
 _UNSTOPPED = re.compile(r"(?<=[\w)`])\n(?=(?:The|This|These|We|It|If|When|For|Note|See|So|Otherwise) )")
+_BRANCH = re.compile(r"\s*(?:\} )?(?:if|elif|else|except|case)\b")
+_EXIT = re.compile(r"\s*(?:return|continue|break|pass|raise|throw)\b")
 _LOOK_BACK = 300
 
 
@@ -60,23 +64,29 @@ def comments(text: str, extension: str) -> Iterator[Comment]:
         before = text[max(start - _LOOK_BACK, 0) : start]
         indent = len(before) - before.rfind("\n") - 1
         if run and (found.lastgroup == "block" or (line, indent) != (run[-1][0] + 1, column)):
-            yield from _paragraphs(run, reference=False)
+            yield from _of_lines(run)
             run = []
         if found.lastgroup == "line":
-            run.append((line, found[0].lstrip("#/").removeprefix(":")))
+            run.append((line, found[0].lstrip("#/")))
             column = indent
         elif extension != "py":
             body = [part.strip().removeprefix("*") for part in found[0][2:].removesuffix("*/").split("\n")]
             yield from _paragraphs(list(enumerate(body, line)), reference=found[0].startswith("/**"))
         elif _DOCSTRING_OWNER.search(before):
             yield from _paragraphs(list(enumerate(found[0][3:-3].split("\n"), line)), reference=True)
-    yield from _paragraphs(run, reference=False)
+    yield from _of_lines(run)
+
+
+def _of_lines(run: list[tuple[int, str]]) -> Iterator[Comment]:
+    documents = bool(run) and run[0][1].startswith(":")  # `#:` is Sphinx's doc comment
+    return _paragraphs([(number, text.removeprefix(":")) for number, text in run], reference=documents)
 
 
 def subject(lines: list[str], block: Block) -> str:
     """The name of what a comment is about: what is defined right below it, else what it is inside of."""
-    below = next((line for line in lines[block.last : block.last + 20] if _is_code(line)), "")
-    own = lines[block.first - 1]
+    own, below = lines[block.first - 1], _below(lines, block)
+    if assigned := _ASSIGNMENT.match(own):
+        return assigned[1]
     indent = max(_indent(own) - own.lstrip().startswith("*"), 0)
     heads = not _is_code(own) and _indent(below) == indent
     if heads and (found := _DEFINITION.match(below) or _ASSIGNMENT.match(below)):
@@ -89,6 +99,16 @@ def subject(lines: list[str], block: Block) -> str:
                 return name
             indent = _indent(line)
     return ""
+
+
+def in_branch(lines: list[str], block: Block) -> bool:
+    """Whether the comment opens a branch, or stands before a condition or an exit."""
+    above, below = lines[max(block.first - 2, 0)], _below(lines, block)
+    return bool(_BRANCH.match(above) or _BRANCH.match(below) or _EXIT.match(below))
+
+
+def _below(lines: list[str], block: Block) -> str:
+    return next((line for line in lines[block.last : block.last + 20] if _is_code(line)), "")
 
 
 def _paragraphs(run: list[tuple[int, str]], *, reference: bool) -> Iterator[Comment]:

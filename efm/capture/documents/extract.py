@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from efm.capture.documents import comments, markdown, plain, reports, wording
+from efm.capture.documents import comments, markdown, plain, reports, scores, wording
 from efm.capture.documents.candidate import WORTH_KEEPING, Candidate, from_reading, lines
-from efm.capture.documents.genres import Genre, extension, genre
+from efm.capture.documents.genres import Genre, extension, of_document
 from efm.capture.documents.outline import Block, Section, blank, outline
 from efm.core.secrets import strip_private
 
@@ -28,16 +28,14 @@ _RULES_HEADING = re.compile(
     r"(?i)\W*(?:\w+ ){0,2}(?:lessons?(?: learn\w+)?|gotchas|pitfalls|invariants|conventions)\W*$"
     r"|\W*(?:(?:hard|ground|house|golden|project|key) )?(?:rules|constraints)\W*$"
 )
-_LEAD = re.compile(r"(?i)(?:.*?\b)??(never|do not|don't|must not|avoid|always|must)(?: do)?:?")
-_OPTION = re.compile(r"`[^`]+`(?: \(.*?\))?(?::| [-–—]) ")  # an item of a reference list
-_HEAD_START = {
-    Genre.INSTRUCTIONS: 2.5,
-    Genre.INCIDENTS: 0.5,
-    Genre.DECISIONS: 0.5,
-    Genre.INTERNAL: 0.5,
-    Genre.ADVICE: 1.0,
-    Genre.TUTORIAL: -4.5,
-}
+_LEAD = re.compile(
+    r"(?i)(?:.*?\b)??(?:(?P<Never>never|must not|not to do|forbidden|prohibited|not allowed)"
+    r"|(?P<Dont>do not|don't)|(?P<Avoid>avoid|(?:anti-?pattern|mistake)s?)|(?P<Always>always|must))"
+    r"(?: do)?(?: (?:this|these|the following|any of the\w*(?: following)?))?s?\W*"
+    r"|\W*(?P<Bad>bad|wrong|incorrect)(?: \w+)?\W*"
+)
+_LEAD_WORDS = {"Dont": "Don't", "Avoid": "Avoid:", "Bad": "Avoid:"}
+_COMMAND = re.compile(r"`[^`]+`(?::| [-–—#]) ")  # an item of a list of commands or folders
 
 
 def is_readable(path: str) -> bool:
@@ -46,7 +44,7 @@ def is_readable(path: str) -> bool:
 
 def candidates(path: str, text: str) -> list[Candidate]:
     """In the order of the file, whatever their score. `path` is from the project's root."""
-    kind, suffix = genre(path), extension(path)
+    kind, suffix = of_document(path, text), extension(path)
     if kind is Genre.BOILERPLATE or _GENERATED.search(text[:400]):
         return []
     if suffix in comments.LANGUAGES:
@@ -81,24 +79,15 @@ def _in_code(path: str, text: str) -> Iterator[Candidate]:
     for comment in comments.comments(text, extension(path)):
         block = comment.block
         reading = wording.read(plain.inline(block.text))
-        if reading and (score := _comment_score(comment, reading)) > 0:
-            about = comments.subject(rows, block) or path.rpartition("/")[2] * wording.dangles(
-                reading.sentences[0]
-            )
+        if not reading or reading.points <= 0:
+            continue
+        about = comments.subject(rows, block)
+        if path.endswith(".go") and block.text.startswith(f"{about} "):  # Go's doc comments have no mark
+            comment = replace(comment, reference=True)
+        score = scores.of_comment(comment, reading, in_branch=comments.in_branch(rows, block))
+        if score > 0:
+            about = about or path.rpartition("/")[2] * wording.dangles(reading.sentences[0])
             yield from_reading(score, reading, lines(path, block.first, block.last), about)
-
-
-def _comment_score(comment: comments.Comment, reading: wording.Reading) -> float:
-    if reading.flagged:
-        return max(reading.points, WORTH_KEEPING)
-    score = reading.points
-    score -= 1.75 * (comment.reference and not reading.shouted)
-    score -= 0.75 * (not reading.order and not reading.choice)  # it only describes
-    score -= 0.5 * (not reading.reason and not reading.stakes)
-    score -= 0.5 * (not reading.order and reading.key.startswith("If "))  # it narrates a branch
-    score -= 1.5 * wording.continues(reading.sentences[0])
-    score -= min(0.4 * (comment.position + comment.block.depth), 1.5)  # it leans on the essay around it
-    return max(score, WORTH_KEEPING) if reading.shouted and reading.order and not comment.reference else score
 
 
 def _in_section(path: str, kind: Genre, section: Section) -> Iterator[Candidate]:
@@ -117,10 +106,11 @@ def _in_section(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
         return
     leaf = not section.children and not listed and not _RULES_HEADING.match(heading)
     if found := reports.report(path, kind, heading, parts, section.lines, leaf=leaf):
-        yield found
+        for_users = kind in (Genre.MANUAL, Genre.TUTORIAL) and found.entry["type"] == "lesson"
+        yield replace(found, score=WORTH_KEEPING) if for_users else found
         return
     if _RULES_HEADING.match(heading) and kind is not Genre.TUTORIAL:
-        kind = Genre.ADVICE if kind in (Genre.GENERAL, Genre.ADVICE) else Genre.INSTRUCTIONS
+        kind = Genre.ADVICE if kind in (Genre.GENERAL, Genre.MANUAL, Genre.ADVICE) else Genre.INSTRUCTIONS
     yield from _statements(path, kind, section)
     for child in section.children:
         yield from _in_section(path, kind, child)
@@ -143,6 +133,8 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
     for block in _completed(section):
         if block.row or not (reading := wording.read(block.text, block.label)):
             continue
+        if _COMMAND.match(block.text) and not (announced or reading.shouted or reading.reason):
+            continue
         instructs = lists_rules and wording.is_instruction(reading.sentences[0])
         if not reading.order and (instructs or (announced and block.depth == 1)):
             reading = replace(reading, order=True, type=reading.type if reading.marked else implied)
@@ -151,37 +143,27 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
             if wording.dangles(reading.sentences[0]) or wording.refers_back(reading.key)
             else ""
         )
-        yield from_reading(_prose_score(kind, reading), reading, lines(path, block.first, block.last), about)
-
-
-def _prose_score(kind: Genre, reading: wording.Reading) -> float:
-    score = reading.points + _HEAD_START.get(kind, -0.5) + 0.5 * (reading.shouted + reading.firm)
-    score -= 1.5 * wording.dangles(reading.sentences[0])
-    if kind is not Genre.INSTRUCTIONS:
-        score -= 0.75 * wording.addresses_reader(" ".join(reading.sentences))
-        score -= 1.0 * (not reading.order and reading.type != "decision")
-    if kind in (Genre.GENERAL, Genre.ADVICE):  # advice to a product's users ranks below notes for its makers
-        score -= 2 * bool(kind is Genre.GENERAL and _OPTION.match(reading.sentences[0]))
-        score -= max(score - WORTH_KEEPING, 0) / 2
-    emphatic = reading.flagged or (reading.shouted and reading.order)
-    return max(score, WORTH_KEEPING) if emphatic and kind is not Genre.TUTORIAL else score
+        yield from_reading(
+            scores.of_prose(kind, reading), reading, lines(path, block.first, block.last), about
+        )
 
 
 def _completed(section: Section) -> Iterator[Block]:
     """The blocks, with "Never:" put before each item of its list. Alone, the item would say the opposite."""
-    lead, depth = _lead(section.heading.text), 0
+    lead = heading = _lead(section.heading.text)
+    depth = 0
     for block in section.blocks:
         if block.depth <= depth:
-            lead, depth = (
-                _lead(block.text) if block.text.endswith(":") or len(block.text) < 12 else "",
-                block.depth,
-            )
+            introduces = block.text.endswith(":") or len(block.text) < 24
+            lead = (_lead(block.text) if introduces else "") or ("" if block.depth else heading)
+            depth = block.depth
         elif lead and not wording.is_order(block.text):
-            block = replace(block, text=f"{lead} {block.text[0].lower()}{block.text[1:]}")
+            first, rest = block.text[0], block.text[1:]
+            block = replace(block, text=f"{lead} {first if rest[:1].isupper() else first.lower()}{rest}")
         yield block
 
 
 def _lead(text: str) -> str:
-    found = _LEAD.fullmatch(text[-200:].replace("\n", " ").removesuffix("s"))
-    word = found[1].lower() if found else ""
-    return {"must": "Always", "must not": "Never", "avoid": "Avoid:"}.get(word, word.capitalize())
+    found = _LEAD.fullmatch(text[-200:].replace("\n", " ").replace("’", "'"))
+    word = (found and found.lastgroup) or ""
+    return _LEAD_WORDS.get(word, word)

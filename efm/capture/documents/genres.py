@@ -14,7 +14,8 @@ class Genre(Enum):
     DECISIONS = "decision records"
     INTERNAL = "notes for maintainers"
     ADVICE = "the rules or pitfalls that a manual lists"
-    GENERAL = "a manual"
+    GENERAL = "any other document"
+    MANUAL = "a manual for the product's users"
     CODE = "source code"
     SAMPLE = "a test or an example"
     TUTORIAL = "a tutorial or reference manual"
@@ -36,6 +37,7 @@ _BOILERPLATE = _named(
 )
 _SAMPLE = _named(r"(?:tests?|testing|testdata|fixtures?|examples?|samples?|demos?|benchmarks?|e2e|t)(?=/)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.\w+)$")
+_MANUAL_SIGN = re.compile(r"\b[Yy]our?\b|[:{](?:class|func|meth|attr|ref|doc)[:}]`")
 _BY_NAME = (
     (
         Genre.INSTRUCTIONS,
@@ -68,6 +70,13 @@ def genre(path: str) -> Genre:
     if _BOILERPLATE_FILE.match(name) or _BOILERPLATE.search(path):
         return Genre.BOILERPLATE
     return next((kind for kind, pattern in _BY_NAME if pattern.search(path)), Genre.GENERAL)
+
+
+def of_document(path: str, text: str) -> Genre:
+    """A manual has no telling name, but it speaks to its reader or refers to an API all the time."""
+    if (kind := genre(path)) is not Genre.GENERAL:
+        return kind
+    return Genre.MANUAL if len(_MANUAL_SIGN.findall(text)) >= max(len(text) / 1000, 5) else kind
 
 
 def extension(path: str) -> str:

@@ -13,7 +13,8 @@ from efm.core.secrets import strip_private
 
 _REVERT = re.compile(r'(?i)revert(?:s|ed)?\b(?:\([^)]*\))?:? +(?:"(.+)"|(.+?))(?: \(#\d+\))?$')
 _FIX = re.compile(
-    r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|prevent|avoid|stop|resolve|correct|don't|do not|work ?around)\b"
+    r"(?i)\b(?:bug|hot)?fix(?:e[sd])?\b"
+    r"|(?:^|: |\] )(?:prevent|avoid|stop|resolve|correct|don't|do not|work ?around)\b"
 )
 _PREFIX = re.compile(r"^(?:(?:bug|hot)?fix|revert)(?:\(([^)]*)\))?!?: *", re.I)
 _CHORE = re.compile(
@@ -25,7 +26,11 @@ _TRAILER = re.compile(
     r"|\(cherry picked from.*|.*generated with .*)|this reverts commit \w+\.?"
     r"|(?s:, reversing\s+changes made to \w+\.)"
 )
-_CAUSE = re.compile(r"(?i)\b(?:caus(?:e[sd]?|ing)|turn(?:s|ed) out|le[ad]+s? to|meant|assumed|so)\b")
+_CAUSE = re.compile(
+    r"(?i)\b(?:caus(?:e[sd]?|ing)|turn(?:s|ed) out|le[ad]+s? to|meant|assumed|(?<=, )so"
+    r"|which (?:made|left))\b"
+)
+_PURPOSE = re.compile(r"(?i)\bso that\b")  # what the change is for, which is not why the fault arose
 _MOST_PATHS = 3
 
 
@@ -60,7 +65,7 @@ def candidates(root: str, history: list[Commit], seen: set[str]) -> Iterator[Can
 def _candidate(commit: Commit) -> Candidate | None:
     paragraphs = re.split(r"\n\s*\n|\n(?=[-*] )", _TRAILER.sub("", commit.body[:5000]))
     told = [s for text in paragraphs for s in wording.sentences(text.lstrip("-* \n")) if wording.is_prose(s)]
-    why = [sentence for sentence in told if wording.gives_reason(sentence) or _CAUSE.search(sentence)]
+    why = [sentence for sentence in told if _gives_cause(sentence)]
     harm = list(filter(wording.names_harm, told))
     rule = next(filter(wording.is_order, told), None)
     source = [f"commit {commit.hash[:12]}"]
@@ -74,11 +79,16 @@ def _candidate(commit: Commit) -> Candidate | None:
         return candidate(
             score + bool(told), "lesson", fact, told or [fact], source, rule=rule, implication=effect
         )
-    explained = why and len(" ".join(told)) >= 50
-    if explained and _FIX.search(commit.subject) and not _CHORE.search(commit.subject):
+    # A fix either says so and tells what was wrong, or goes by another name and tells both cause and harm.
+    explained = (why or harm) if _FIX.search(commit.subject) else (why and harm)
+    if explained and len(" ".join(told)) >= 50 and not _CHORE.search(commit.subject):
         title = _PREFIX.sub(lambda prefix: f"Fix in {prefix[1]}: " if prefix[1] else "Fix: ", commit.subject)
-        return candidate(score, "lesson", title, told, source, rule=rule, implication=why[0])
+        return candidate(score, "lesson", title, told, source, rule=rule, implication=(why or harm)[0])
     return None
+
+
+def _gives_cause(sentence: str) -> bool:
+    return wording.gives_reason(_PURPOSE.sub("", sentence)) or bool(_CAUSE.search(sentence))
 
 
 def _paths(root: str, commit: Commit) -> list[str]:

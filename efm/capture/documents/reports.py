@@ -19,31 +19,34 @@ from efm.core.text import one_line
 Parts = dict[str, list[str]]
 
 _PART_NAMES = {
-    "cause": r"(?:root |underlying )?causes?(?: analysis)?|rca|why (?:it|this) happened|what went wrong",
-    "fix": r"(?:the )?fix(?:es|ed)?|resolution|solution|remediation|remedy|mitigation|workaround|what we did",
-    "lesson": r"(?:key )?(?:lessons?(?: learn\w+)?|takeaways?|learnings?)|what we learn\w+"
-    r"|prevent\w+(?: \w+)?|rules?|constraints?|going forward",
-    "actions": r"action items?|follow[- ]?ups?|corrective actions?|next steps",
-    "symptom": r"symptoms?|what happened|problem|error|issue|summary|description|overview",
+    "cause": r"(?:the )?(?:root |underlying )?causes?(?: analysis| identification)?|rca|what went wrong"
+    r"|why (?:did )?(?:it|this) happen(?:ed)?|what caused \w+|(?:the )?(?:five|5) whys|contributing factors",
+    "fix": r"(?:the )?fix(?:es|ed)?|resolution|solution|remediation|remedy|mitigation|workaround|recovery"
+    r"|what we did|how (?:\w+ ){1,2}(?:fix|resolve)\w*(?: it| this)?",
+    "lesson": r"(?:key )?(?:lessons?(?: learn\w+)?|takeaways?|learnings?)|what (?:did )?we learn\w*"
+    r"|prevent\w+(?: \w+)?|how (?:\w+ ){1,2}(?:prevent|avoid)[\w ]*|rules?|constraints?|going forward",
+    "actions": r"action items?|follow[- ]?ups?(?: \w+)?|corrective actions?|next steps",
+    "symptom": r"symptoms?|what happened|problem(?: statement)?|error|issue|(?:\w+ )?summary|description"
+    r"|overview",
     "impact": r"(?:customer |user )?impact",
-    "decision": r"decision(?: outcome)?|decided|outcome",
+    "decision": r"(?:the )?decisions?(?: outcome)?|decided|outcome|(?:chosen|proposed) (?:solution|approach)",
     "context": r"context(?: and problem statement)?|background|motivation",
     "rationale": r"rationale|why|reasons?|reasoning",
-    "consequences": r"(?:positive |negative )?consequences?|implications?|trade-?offs?",
+    "consequences": r"(?:positive |negative )?consequences?|implications?|trade-?offs?|drawbacks?",
     "status": r"status|state",
     "successor": r"(?:superseded|replaced)[- ]by",
     "severity": r"severity|sev|priority",
     "title": r"title|incident|name",
     "other": r"date|time(?:line)?|duration|authors?|owners?|deciders?|detection|references?|links?|tags|id"
     r"|supersedes|(?:considered )?(?:options|alternatives)(?: considered)?|pros and cons.*|decision drivers"
-    r"|what went well|verif\w+|related|see also|files?",
+    r"|what went well|where we got lucky|confirmation|verif\w+|related|see also|files?",
 }
 _PART = re.compile(
     r"[\W\d]*(?:" + "|".join(f"(?P<{part}>{names})" for part, names in _PART_NAMES.items()) + r")"
     r"(?: ?\(.*\)| (?:and|&|/) [\w ]{3,20})?\W*",
     re.I,
 )
-_LABELLED = re.compile(r"([^:：`]{2,40}?)(?:[:：]\s*|\. +| [—–-] |$)(.*)")
+_LABELLED = re.compile(r"([^:：`]{2,50}?)(?:[:：]\s*|\. +| [—–-] |$)(.*)")
 _NEXT_LABEL = re.compile(r"\n|(?<=[.;|·]) +(?=[A-Z][A-Za-z ]{2,20}: )")
 _RETIRED = (
     r"superseded|superceded|rejected|deprecated|withdrawn|obsolete|abandoned|declined|reverted|replaced"
@@ -70,6 +73,8 @@ _NUMBERING = re.compile(
 )
 _INCIDENT_HEADING = re.compile(r"(?i)\W*(?:inc(?:ident)?[-# ]*\d|(?:incident|post-?mortem|outage) ?[:—–])")
 _DECISION_HEADING = re.compile(r"(?i)\W*(?:adr[-# ]*\d|decision(?: \d+)? ?[:—–])")
+_ERROR = r"(?i:error|exception|fail|fatal|refused|denied)"
+_QUOTED_ERROR = re.compile(rf"`(?=[^`]*{_ERROR})[^` ]+(?: [^` ]+){{2,}}`")
 _SCORE = 9.0
 
 
@@ -78,6 +83,10 @@ def parts_of(section: Section) -> Parts:
     parts = labelled(section.blocks)
     for child in section.children:
         name, text = _label(child.heading.text)
+        if child.heading.text.lower().endswith("decisions") and (child.children or not parts["status"]):
+            continue  # a log of many, and no part of one
+        if name == "cause" and _PART.fullmatch(text):  # "Root cause: the five whys"
+            text = ""
         if name and (not text or name in ("status", "severity", "cause", "fix")):
             inner = parts_of(child)
             parts[name] += filter(None, [text, *inner.pop("", [])])
@@ -142,7 +151,8 @@ def _label(line: str) -> tuple[str, str]:
 
 def is_retired(heading: str, parts: Parts) -> bool:
     """Superseded, rejected or not yet decided. An incident that is still open has happened all the same."""
-    status = " ".join(parts["status"])
+    # What follows "supersedes" is about the older record.
+    status = re.sub(r"(?i)\b(?:super[sc]edes|replaces|amends)\b[^.;)]*", "", " ".join(parts["status"]))
     return bool(
         _RETIRED_HEADING.search(heading)
         or any(text.strip("-–— ").lower() not in ("", "none", "n/a") for text in parts["successor"])
@@ -161,6 +171,8 @@ def report(
     remedy = parts["fix"] or parts["lesson"] or parts["actions"]
     if (parts["cause"] and (remedy or known)) or (remedy and parts["symptom"] and known):
         return _incident(title, parts, source)
+    if remedy and parts["symptom"] and genre is Genre.INTERNAL and not parts["status"]:  # in a runbook
+        return _incident(title, parts, source)
     known_decision = genre is Genre.DECISIONS or _DECISION_HEADING.match(heading)
     explained = parts["status"] or parts["context"] or parts["rationale"] or parts["consequences"]
     if parts["decision"] and (explained or known_decision):
@@ -168,6 +180,9 @@ def report(
     if not (leaf and heading and parts[""]):
         return None
     told = [sentence for text in parts[""] for sentence in wording.sentences(text)]
+    if _QUOTED_ERROR.fullmatch(heading) and genre is not Genre.TUTORIAL:
+        parts["symptom"], parts["fix"] = [heading], parts[""]
+        return _incident(title, parts, source)
     if known and (title != heading or any(map(wording.gives_reason, told))):
         parts["lesson"] += filter(wording.is_order, told)
         parts["symptom"] += [" ".join(sentence for sentence in told if not wording.is_order(sentence))]
@@ -202,14 +217,14 @@ def _incident(title: str, parts: Parts, source: list[str]) -> Candidate:
         severity=level and level.lastgroup,
         rule=rule,
         implication=_joined(parts["impact"]) or _first(symptom or cause),
-        triggers=[
-            text for text in errors if re.search(r"(?i)error|exception|fail|fatal|refused|denied", text)
-        ],
+        triggers=[text for text in errors if re.search(_ERROR, text)],
     )
 
 
 def _decision(title: str, parts: Parts, source: list[str]) -> Candidate:
     decision = _joined(parts["decision"])
+    if len(items := parts["decision"]) > 1 and items[0].endswith(":"):  # "We will:" and a list
+        decision = _joined([f"{items[0]} {'; '.join(item.rstrip('.;,') for item in items[1:])}"])
     labels = {
         "": decision,
         "Context: ": _joined(parts["context"] or parts["symptom"]),
@@ -232,6 +247,7 @@ def _title(heading: str, fallback: str) -> str:
     """A heading such as "Database" says too little by itself."""
     if len(heading.split()) >= 3 or (len(heading) >= 8 and not heading.isascii()):
         return heading
+    fallback = re.sub(r"(?i)^in the context of .*?, (?=we )", "", fallback)
     return f"{heading}: {_first(fallback)}" if any(map(str.isalpha, heading)) else _first(fallback)
 
 

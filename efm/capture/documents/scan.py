@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from efm import __version__
 from efm.capture.documents import auto_memory, discovery, extract, history
 from efm.capture.documents.candidate import WORTH_A_LOOK, WORTH_KEEPING, Candidate
-from efm.capture.documents.genres import Genre, genre
+from efm.capture.documents.genres import Genre, genre, of_document
 from efm.capture.drafts import Drafts
 from efm.capture.sharpen import sharpen
 from efm.core import files
@@ -28,8 +28,10 @@ Progress = Callable[[int, int], None]
 
 MOST_DRAFTS = 300
 _PARSED_PER_DOCUMENT = 10  # files that are parsed for each one that `scan.max_documents` allows
-_FAVOUR = 0.5
+_FAVOUR = 1.5
+_FOR_USERS = 1.5  # what a manual's advice loses against notes for the product's makers
 _CROWDING = 0.15  # what each further candidate from one file loses, so that no file fills the top
+_COMPARED = 20  # of a file's best candidates, in looking for echoes
 
 
 @dataclass
@@ -117,15 +119,25 @@ def _ranked(
         paths = sorted(paths, key=lambda path: -discovery.promise(path, text_of(path), store.config))[:most]
     documents = []
     for done, path in enumerate(paths, 1):
+        text = text_of(path)
         favour = _FAVOUR * discovery.is_favoured(path, store.config)
-        worthy = [each for each in extract.candidates(path, text_of(path)) if each.score >= WORTH_KEEPING]
-        best = enumerate(sorted(worthy, key=lambda each: -each.score))
-        documents.append(
-            [replace(each, score=each.score + favour - _CROWDING * min(at, 5)) for at, each in best]
-        )
+        favour -= _FOR_USERS * (of_document(path, text) is Genre.MANUAL)
+        worthy = [each for each in extract.candidates(path, text) if each.score >= WORTH_KEEPING]
+        documents.append([replace(each, score=each.score + favour) for each in _spread(worthy)])
         if progress:
             progress(done, len(paths))
     return sorted(filter(None, documents), key=lambda document: -document[0].score)
+
+
+def _spread(candidates: list[Candidate]) -> Iterator[Candidate]:
+    """One file's candidates, the best first. One that echoes a better one goes far down."""
+    earlier: list[set[str]] = []
+    for each in sorted(candidates, key=lambda each: -each.score):
+        words = set(" ".join(each.entry["content"]).lower().split())
+        echoes = any(len(words & other) > len(words | other) / 2 for other in earlier[:_COMPARED])
+        score = WORTH_KEEPING if echoes else each.score
+        yield replace(each, score=score - _CROWDING * min(len(earlier), 5))
+        earlier.append(words)
 
 
 def _propose(store: Store, chosen: list[Candidate], request: str, found: Found, *, dry_run: bool) -> bool:

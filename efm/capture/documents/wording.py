@@ -13,7 +13,7 @@ from efm.capture.prose import split_sentences
 from efm.core.text import one_line
 
 
-def _any(words: str) -> re.Pattern[str]:
+def any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b", re.I)
 
 
@@ -37,11 +37,17 @@ _DELIBERATE = (
 _MARKER = re.compile(
     rf"\W{{0,4}}({'|'.join(map(re.escape, _MARKERS))})(?: ?\([^)]*\))?\s*(?:[:：!]+|--? )\s*", re.I
 )
-_CLAUSE = r"(?:^|[.:;,!(—] ?|- |\b(?:so|please|and) )"
+_SEQUENCE = (
+    r"(?<!may )(?:must|has to|have to|needs? to|important (?:to|that)) "
+    r"(?:[^\s,;]+ ){1,7}(?:before|after|first|last)"
+    r"|order(?:ing)? (?:[^\s,;]+ ){0,9}(?:matters?|is (?:important|significant))"
+)
+_CLAUSE = r"(?:^\W{0,4}|[.:;,!(—] ?|- |\b(?:so|please|and) )"
 _ORDER = re.compile(
     rf"\bmust(?:n't)?\b|{_CLAUSE}(?:(?:never|always)(?! \w+[^su]s\b)|do not|don't|avoid|be careful)\b"
     r"|\b(?:should|shall|may|can) (?:never|only ever)\b|\bshould(?:n't| not| always| only)\b"
     r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|\b(?:keep|kept|stay) (?:\S+ ){0,6}in sync\b"
+    r"|^(?:make|be) sure\b.*(?:, or|otherwise)\b"
     r"|\b(?:it's|it is) (?:\w+ )?(?:important|critical|essential|crucial)\b",
     re.I,
 )
@@ -49,37 +55,50 @@ _FIRM = re.compile(
     rf"{_CLAUSE}(?:never|always|do not|don't)\b|\b(?:must|should) (?:not|never|always)\b", re.I
 )
 # "Must" and "should" also say what is likely, and "don't need" gives no order at all.
-_NO_ORDER = _any(
+_NO_ORDER = any_of(
     r"must (?:have (?:\w+e[dn]|got)|be \w+ing|be in the)|(?:do not|don't) (?:\w+ly )?(?:need|have|know"
-    r"|care|even)|should(?:n't| not| never) (?:\w+ ){0,2}(?:happen|occur|reach\w*|possible|matter|get here"
-    r"|be able)"
+    r"|care|even|want)|(?:should(?:n't| not| never)|can never) (?:\w+ ){0,2}(?:happen|occur|reach\w*|possible"
+    r"|matter|get here|be able|fail|need\w*|cause|problem|necessary)"
 )
+_QUOTATION = re.compile(r"""(?<=\s)(?:"\w[^"]{10,200}"|'\w[^']{10,200}'(?!\w))""")
 _SHOUTED = re.compile(r"\b(?:MUST|NEVER|ALWAYS|DO NOT|DON'T)\b")
-_CHOICE = _any(
-    r"we (?:\w+ly )?(?:can't|cannot|can not|don't|do not|never|always|avoid|have to|need to|chose|decided)"
+_CHOICE = any_of(
+    r"we (?:\w+ly )?(?:can't|cannot|can not|never|always|avoid|chose|decided)"
     r"|(?:can't|cannot) (?:just |simply )?(?:use|call|rely)|(?:has|have|needs?) to (?:be|happen|come|run"
-    r"|stay)|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design|work(?:s|ing)?[- ]?around"
+    rf"|stay)|{_SEQUENCE}"
+    r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design|work(?:s|ing)?[- ]?around"
+    r"|(?:is|are) (?:needed|required|necessary) (?:here )?(?:because|since|so|to (?:avoid|prevent))"
+    # Something that the code depends on falls short, and the code makes up for it.
+    r"|(?:doesn't|does not|don't|do not|won't) (?:\w+ly )?(?:support|work|handle|accept|allow|like|respect)"
+    r"|bugs? in|has a bug|turns out|apparently"
 )
-_CONTRAST = _any(r"instead|rather than|(?:make|be) sure")
-_DECIDED = _any(r"chose|decided|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design")
-_REASON = _any(
+_IN_SEQUENCE = any_of(_SEQUENCE)
+_CONTRAST = any_of(r"instead|rather than|(?:make|be) sure|we (?:\w+ly )?(?:don't|do not|have to|need to)")
+_DECIDED = any_of(r"chose|decided|deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design")
+_REASON = any_of(
     r"because|otherwise|or else|since(?! \d| v)|so that|(?:to|which|this|that) (?:avoid|prevent)s?|due to"
     r"|lest|(?:would|will|can|could|may|might|which|that) (?:\w+ )?(?:cause|lead|result|break|fail|raise"
     r"|crash)s?|the reason|(?<=, )(?:so|or|as) (?:we|it|the|they|an?|its)|(?<=[-—;:,] )(?:it |that "
     r"|this )?would|without (?:this|it)"
 )
-_STAKES = _any(
+_WHAT_IF = any_of(
+    r"otherwise(?!,? (?:we (?!would|will|could|might|may|get|end)|no |just|use|return))|or else|would(?:n't)?"
+    r"|without (?:this|it)|(?<=, )or (?:\S+ ){1,3}(?:will|won't|\w+s)|(?:not )?doing (?:so|this|that)"
+)
+_EXPLANATION = re.compile(r"(?:: | [-–—]+ )(?:\S+ ){3}")
+_STAKES = any_of(
     r"dead-?lock\w*|races?|racy|leak\w*|corrupt\w*|crash\w*|hangs?|segfault\w*|silently|forever|outages?"
     r"|data loss|los[et]s?|break(?:s|ing)?|broken?|bug(?:s|gy)?|regressions?|unsafe|insecure|vulnerab\w+"
-    r"|attack\w*|inject\w+|smuggl\w+|overflow\w*|infinite|twice|double[- ]\w+|duplicates?|stale|flaky"
-    r"|wrong(?:ly)?|incorrect(?:ly)?|(?<!to )(?<!can't )fail(?:s|ed|ure)?|exhaust\w+|starv\w+|security"
-    r"|denial of service|thread-?safe\w*"
+    r"|attack\w*|inject\w+|smuggl\w+|overflow\w*|infinite|circular|twice|double[- ]\w+|duplicates?"
+    r"|stale|flaky|wrong(?:ly)?|incorrect(?:ly)?|(?<!to )(?<!can't )fail(?:s|ed|ure)?|exhaust\w+|starv\w+"
+    r"|security|denial of service|thread-?safe\w*"
 )
 _SPECIFIC = re.compile(r"`|\w_\w|\w\(\)|[a-z][A-Z]|\w[./]\w\w|\d|\b[A-Z]{3}")
 _IMPERATIVE = re.compile(
-    r"(?:[^,.]{3,80}[,:] )?(?:use|run|prefer|keep|put|write|add|call|pass|set|check|name|store|return|only|no"
-    r"|update|treat|wrap|pin|import|follow|ask|validate|document|regenerate|commit|place|log|test"
-    r"|raise)\b[^:]|.*\b(?:should|only|always|never|requires?|required|instead of)\b|.*, not ",
+    r"\W{0,4}(?:(?:[^,.]|\.\w){3,80}[,:] )?(?:use|run|prefer|keep|put|write|add|call|pass|set|check"
+    r"|name|store|return|only|no|update|treat|wrap|pin|import|follow|ask|validate|document|regenerate|commit"
+    r"|place|log|test|raise)\b(?!:|[^:]*: `[^`]*`$)"  # not "Run the tests: `make test`"
+    r"|.*\b(?:should|only|always|never|requires?|required|instead of)\b|.*, not ",
     re.I,
 )
 _DANGLING = re.compile(
@@ -89,11 +108,13 @@ _DANGLING = re.compile(
     r"|as a result|finally|because of th\w+|as such|thus|hence|else|or|both)\b",
     re.I,
 )
-_POINTING = _any(r"(?:above|below)(?=\W*(?:$|[.,;)]))|the (?:above|following|previous example)|this example")
-_READER = _any(r"you|your|you'(?:ll|re|ve|d)|let's|let us")
-_UNSURE = _any(r"i|i'm|maybe|perhaps|probably|not sure|hopefully|for now|someday")
+_POINTING = any_of(
+    r"(?:above|below)(?=\W*(?:$|[.,;)]))|the (?:above|following|previous example)|this example"
+)
+_READER = any_of(r"you|your|you'(?:ll|re|ve|d)|let's|let us")
+_UNSURE = any_of(r"i|i'm|maybe|perhaps|probably|not sure|hopefully|for now|someday")
 _JUNK = re.compile(
-    r"\b(?:TODO|FIXME|TBD)\b|>>>|^(?::\w+|Args:|Returns?:|Raises:|Parameters|Yields:|Attributes:)|\?\W*$"
+    r"\b(?:TODO|FIXME|TBD)\b|>>>|^(?::\w+|Deprecated:|Args:|Returns?:|Raises:|Parameters|Yields:|Attributes:)|\?\W*$"
     r"|(?i:copyright|licen[sc]ed? |warrant(?:y|ies)|redistribution|permission (?:notice|is hereby))"
     r"|(?i:\b(?:auto-?generated|generated (?:by|from|file|code))\b.*\bdo not (?:edit|modify))"
 )
@@ -115,15 +136,20 @@ class Reading:
     firm: bool
     shouted: bool
     choice: float
-    reason: bool
+    reason: float
+    """Highest if it says what would happen otherwise."""
     stakes: int
     flaws: float
+
+    @property
+    def text(self) -> str:
+        return _meant(" ".join(self.sentences))
 
     @property
     def points(self) -> float:
         stance = 2 + 0.25 * self.firm if self.order else self.choice
         emphasis = 0.75 * (self.marked + self.flagged + self.shouted)
-        return stance + emphasis + 1.5 * self.reason + min(0.75 * self.stakes, 1.5) - self.flaws
+        return stance + emphasis + self.reason + min(0.75 * self.stakes, 1.25) - self.flaws
 
 
 def read(paragraph: str, label: str = "") -> Reading | None:
@@ -136,17 +162,21 @@ def read(paragraph: str, label: str = "") -> Reading | None:
     if len(text) > _LONGEST or _JUNK.search(text) or not is_prose(text):
         return None
     parts = sentences(text)
-    if parts[-1].endswith(":"):  # it introduces an example or a list, and says nothing without it
-        parts.pop()
+    if parts[-1].endswith(":"):  # it introduces an example or a list, and mostly says nothing without it
+        last = parts.pop()
+        if _FIRM.search(last) and gives_reason(last):
+            parts.append(f"{last[:-1]}.")
     if not parts:
         return None
     text = _meant(" ".join(parts))
-    order = next(filter(is_order, parts), None)
+    orders = list(filter(is_order, parts))
+    order = next((part for part in orders if not is_mild(part)), None) or next(iter(orders), None)
     choice = next((part for cue in (_CHOICE, _CONTRAST) for part in parts if cue.search(_meant(part))), None)
     kind = "constraint" if order else "decision" if _DECIDED.search(text) else "lesson"
+    key = order or choice or parts[0]
     return Reading(
         sentences=parts,
-        key=order or choice or parts[0],
+        key=key,
         type=_MARKERS.get(label) or kind,
         marked=bool(_MARKERS.get(label)),
         flagged=flagged,
@@ -154,15 +184,26 @@ def read(paragraph: str, label: str = "") -> Reading | None:
         firm=bool(_FIRM.search(text)),
         shouted=bool(_SHOUTED.search(text)),
         choice=1.5 if _CHOICE.search(text) else float(bool(choice)),
-        reason=bool(_REASON.search(text)),
+        reason=_reason(parts, key),
         stakes=len({word.lower()[:4] for word in _STAKES.findall(text)}),
         flaws=_flaws(text),
     )
 
 
+def _reason(parts: list[str], key: str) -> float:
+    """A reason counts in full only next to the statement, since one further away is for something else."""
+    at = parts.index(key)
+    near = " ".join(parts[max(at - 1, 0) : at + 2])
+    if _WHAT_IF.search(near):
+        return 2
+    if gives_reason(near) or (is_order(key) and _EXPLANATION.search(key, 12)):
+        return 1.5
+    return 0.75 * any(map(gives_reason, parts))
+
+
 def _flaws(text: str) -> float:
-    vague = not _SPECIFIC.search(text)
-    rambling = max(len(text) - 250, 0) / 300  # a long text meets the other tests by chance
+    vague = not is_specific(text)
+    rambling = max(len(text) - 250, 0) / 250  # a long text meets the other tests by chance
     return 0.25 * vague + bool(_UNSURE.search(text)) + bool(_POINTING.search(text)) + rambling
 
 
@@ -176,20 +217,36 @@ def is_prose(text: str) -> bool:
     if not text.isascii() and len(words) < 4:
         return len(text) >= 10 and sum(character > "\u2e7f" for character in text) >= 5
     plain = sum(word.strip(".,;:!()\"'").replace("'", "").replace("-", "").isalpha() for word in words)
-    return len(words) >= 4 and plain >= 0.55 * len(words) and not text.endswith((";", "{", ","))
+    enough = len(words) >= (3 if _FIRM.match(text) else 4)
+    return enough and plain >= 0.55 * len(words) and not text.endswith((";", "{", ","))
 
 
 def is_order(sentence: str) -> bool:
     return bool(_ORDER.search(_meant(sentence)))
 
 
+def is_mild(order: str) -> bool:
+    """Whether it has only "should", which as often says what its author expects."""
+    return not is_order(re.sub(r"(?i)\bshould(?! never)", "_", order))
+
+
 def _meant(text: str) -> str:
-    return _NO_ORDER.sub("_", text.replace("’", "'"))
+    """Without what only looks like an order, and without the words of others."""
+    return _NO_ORDER.sub("_", _QUOTATION.sub("`_`", text.replace("’", "'")))
 
 
 def is_instruction(sentence: str) -> bool:
     """An order, or the plain imperative in which a file of conventions is written."""
     return is_order(sentence) or bool(_IMPERATIVE.match(sentence))
+
+
+def is_about_order(text: str) -> bool:
+    """Whether it says that one thing has to come before another."""
+    return bool(_IN_SEQUENCE.search(text))
+
+
+def is_specific(text: str) -> bool:
+    return bool(_SPECIFIC.search(text))
 
 
 def gives_reason(text: str) -> bool:
