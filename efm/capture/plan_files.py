@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from efm.capture import plan_text
-from efm.core import files
+from efm.core import files, quick
 from efm.core.errors import InvalidError
 from efm.core.lock import FileLock
 from efm.core.project import Project
@@ -89,7 +88,7 @@ class Plan:
         with self._lock():
             self.state = {**self._read_state(), **values}
             if os.path.isdir(self.folder):
-                files.write_atomic(self._state_file, json.dumps(self.state))
+                files.write_atomic(self._state_file, quick.dumps(self.state))
 
     def give_to(self, session: str) -> None:
         self.remember(session=session, taken=time.time())
@@ -112,7 +111,7 @@ class Plan:
 
     def _read_state(self) -> Json:
         try:
-            state = json.loads(files.read_text(self._state_file))
+            state = quick.loads(files.read_text(self._state_file))
         except (OSError, ValueError):
             return {}
         return state if isinstance(state, dict) and isinstance(state.get("taken", 0), int | float) else {}
@@ -148,7 +147,9 @@ def owned(among: list[Plan], session: str) -> Plan | None:
 
 
 def latest_unfinished(among: list[Plan]) -> Plan | None:
-    return next((plan for plan in sorted(among, key=lambda plan: -plan.changed) if not plan.finished), None)
+    """One with work in it comes first: a mere question asked in plan mode leaves a blank one."""
+    unfinished = (plan for plan in among if not plan.finished)
+    return min(unfinished, key=lambda plan: (plan.blank, -plan.changed), default=None)
 
 
 def create(project: Project, config: Config, task: str, session: str) -> Plan:

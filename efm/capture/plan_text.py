@@ -15,6 +15,7 @@ DISCOVERIES = "## Session Discoveries"
 STEPS = "## Steps"
 APPROVED = "## Approved plan"
 
+_EARLIER = "## Earlier plan"
 _PREFILL_END = "<!-- End of what was already in memory. Nothing above is harvested. -->"
 _FINISHED = ("done", "complete", "completed", "finished", "closed")
 _MOST_STEPS = 30
@@ -96,12 +97,40 @@ def with_steps(text: str, names: list[str]) -> str:
 
 
 def with_approved(text: str, plan: str) -> str:
-    """With the plan, word for word. If it has no boxes to tick, its outline becomes the steps."""
+    """With the plan, word for word. If it has no boxes to tick, its outline becomes the steps.
+
+    A revision cancels the open steps of the plan that was approved before it.
+    """
     if plan.strip() in text:
         return text
-    if not steps(plan) and (names := _outline(plan)):
-        text = with_steps(text, names)
-    return f"{text.rstrip()}\n\n{APPROVED}\n\n{plan.strip()}\n"
+    head, _, earlier = text.partition(f"\n{APPROVED}\n")
+    dropped = {f"- [ ] {one_line(name)}" for name in _outline(earlier)}
+    head = "\n".join(line for line in head.split("\n") if line not in dropped)
+    if earlier:  # someone may have written in it, so it stays, with nothing left to tick
+        head = f"{head}\n{_EARLIER}\n{_closed(earlier)}"
+    listed = {step.text for step in steps(head)}
+    if not steps(plan) and (names := [name for name in _outline(plan) if one_line(name, 300) not in listed]):
+        head = with_steps(head, names)
+    return f"{head.rstrip()}\n\n{APPROVED}\n\n{plan.strip()}\n"
+
+
+def _closed(plan: str) -> str:
+    lines = plan.split("\n")
+    for step in steps(plan):
+        if not step.done:
+            lines[step.at] = f"~~{lines[step.at].strip()}~~"
+    return "\n".join(lines)
+
+
+def is_other_task(text: str, plan: str) -> bool:
+    """Whether the plan has neither its title nor a step in common with the one approved before it."""
+    earlier = text.partition(f"\n{APPROVED}\n")[2]
+    return bool(earlier.strip()) and _landmarks(earlier).isdisjoint(_landmarks(plan))
+
+
+def _landmarks(plan: str) -> set[str]:
+    names = [step.text for step in steps(plan)] or _outline(plan)
+    return {name.lower() for name in (title(plan), *names[:-1]) if name}  # most plans end with the same step
 
 
 def title(plan: str) -> str:

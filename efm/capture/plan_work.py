@@ -90,11 +90,13 @@ def _with_finding(findings: str, text: str) -> str:
 
 def _open_step(task: str, words: str) -> plan_text.Step:
     left = [step for step in plan_text.steps(task) if not step.done]
+    if not left:
+        raise InvalidError("The plan has no open step. Add one with --todo, or log this with --progress.")
     wanted = one_line(words, 300).lower()
     exact = [step for step in left if step.text.lower() == wanted][:1]
     fitting = exact or [step for step in left if wanted in step.text.lower()]
     if len(fitting) != 1:
-        options = "; ".join(step.text for step in (fitting or left)[:_LISTED]) or "none"
+        options = "; ".join(step.text for step in (fitting or left)[:_LISTED])
         raise InvalidError(
             f"{wanted!r} fits {count(len(fitting), 'open step')}. Quote one of these: {options}."
         )

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _CITATION = re.compile(r"(?i)\W*(?:sources?|evidence|see)\b")
 _PLACE = r"(?:::[\w.]*\w|[:#]L?\d+(?:[-–]L?\d+)?|#[\w-]+)*"
 _COMMIT = re.compile(r"(?i)\bcommit `?([0-9a-f]{7,40})\b")
+_CITED_LAST = re.compile(r"(?<=.{20})(?: \((?:see )?\S+:L?\d[\dL-]*`?\)|, see \S+:L?\d[\dL-]*`?)$")
 _MOST_SOURCES = 5
 _SHORTEST_FORGOTTEN = 12  # characters; anything shorter would be found in other notes by chance
 
@@ -70,6 +71,8 @@ def harvest(store: Store, plan: Plan, *, dry_run: bool = False) -> Harvest:
         taken.add(key)
         sources, sound = _evidence(context, store, pinner, commits)
         entry = finding.entry()
+        if sources:  # the title would go on naming the lines after they have moved
+            entry["title"] = _CITED_LAST.sub("", entry["title"])
         entry["source"] = sources or [f"conversation:{plan.session or 'plan-' + plan.name}"]
         entry["_meta"] |= {} if sources else {"quote": finding.quote}
         (certain if sound and _may_save(store, plan, finding) else doubtful).append(entry)

@@ -83,7 +83,8 @@ def _start(call: Call, request: str) -> None:
 def _keep(call: Call, approved: str) -> None:
     title = plan_text.title(approved)
     plan = _own(call, plan_files.plans(call.project, call.config))
-    if not plan and call.config.v3.auto_start_on_plan:
+    needed = not plan or plan_text.is_other_task(plan.read(plan_files.TASK), approved)
+    if needed and call.config.v3.auto_start_on_plan:
         plan = plan_files.create(call.project, call.config, title or _UNNAMED, call.session)
     if plan:
         named = f"**Task**: {title[:200] or _UNNAMED}\n"

@@ -294,3 +294,39 @@ def test_a_bad_note_is_refused_with_its_cause(repo):
     ):
         with pytest.raises(InvalidError, match=cause):
             repo.memory.plan_note(text, kind=kind)
+
+
+def approve(repo, plan):
+    return hook(repo, "PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response={"plan": plan})
+
+
+@pytest.mark.parametrize("mark", ["1.", "- [ ]"])
+def test_a_revised_plan_keeps_what_was_done_and_cancels_the_rest(repo, agent, mark):
+    approve(repo, f"# Move refunds\n\n{mark} Map the endpoints\n{mark} Switch the client\n")
+    agent("a").plan_note("endpoints", kind="done")
+    approve(repo, f"# Move refunds\n\n{mark} Write an adapter\n")
+    (plan,) = repo.memory.plans()
+    assert (plan["done"], plan["open"]) == (["Map the endpoints"], ["Write an adapter"])
+    assert "Switch the client" in text_of(repo, plan, "task_plan.md")
+
+
+def test_a_plan_approved_for_another_task_gets_its_own_folder(repo):
+    approve(repo, "# Move refunds\n\n1. Map the endpoints\n2. Run the tests\n")
+    approve(repo, "# Add dark mode\n\n1. Add a toggle\n2. Run the tests\n")
+    assert [(plan["task"], plan["open"][0]) for plan in repo.memory.plans()] == [
+        ("Add dark mode", "Add a toggle"),
+        ("Move refunds", "Map the endpoints"),
+    ]
+
+
+def test_a_question_asked_in_plan_mode_does_not_hide_unfinished_work(repo):
+    approve(repo, APPROVED)
+    hook(repo, "UserPromptSubmit", "b", prompt="What does this module do?", permission_mode="plan")
+    assert "Switch the client" in hook(repo, "SessionStart", "c", source="startup")
+
+
+def test_a_title_leaves_its_citation_to_the_source(repo):
+    repo.memory.plan_start("Move refunds")
+    repo.memory.plan_note(CITED)
+    (draft,) = repo.memory.plan_harvest()["drafts"]
+    assert draft["title"] == "The gateway rejects amounts with a third decimal"
