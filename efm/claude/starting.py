@@ -22,10 +22,11 @@ _MOST_CONCERNS = 6
 def on_start(call: Call) -> None:
     index, rules = call.index, call.rules
     concerns = _concerns(call, index)
-    text = "\n".join([*_orientation(index), *concerns])
+    text = "\n".join([*_orientation(index), *_listed(concerns)])
     call.tell_model(text)
-    if concerns:
-        call.tell_user("\n".join(concerns))
+    # Findings are about single entries, which the model should hear of only when they apply.
+    if for_user := _listed(concerns + jobs.take_notices(call.project, for_start=True)):
+        call.tell_user("\n".join(for_user))
     with Turn(call) as turn:
         if call.text("source") != "resume":
             turn.context.clear()
@@ -72,7 +73,13 @@ def _concerns(call: Call, index: Index | None) -> list[str]:
         found.append(f"hooks are missing from the settings: {', '.join(missing)} (`efm init`)")
     if drafts := count_pending(project, call.config):
         found.append(f"{count(drafts, 'draft')} to review (`efm review`)")
-    found += jobs.take_notices(project, for_start=True)
+    return found
+
+
+def _listed(found: list[str]) -> list[str]:
     if len(found) > _MOST_CONCERNS:
-        found[_MOST_CONCERNS - 1 :] = [f"{len(found) - _MOST_CONCERNS + 1} more notices (`efm status`)"]
+        found = [
+            *found[: _MOST_CONCERNS - 1],
+            f"{len(found) - _MOST_CONCERNS + 1} more notices (`efm status`)",
+        ]
     return [f"EFM: {one_line(concern.removeprefix('EFM: '), 400)}" for concern in found]

@@ -32,7 +32,7 @@ _PRIOR = 100  # how many entries the outside view of a word is worth
 _PAIR, _NAME = 1.2, 3.0
 _QUOTED = 2.0  # for each word after the third that both texts have in a row, as of an error message
 _FURTHER = 0.75  # the words of one subject come together, so each counts less than the one before
-_LONE_WORD = 0.5
+_THIN = 0.5  # for a lone word, or nothing but the words of the file's path and the old code
 _OTHER_LANGUAGE = 0.7
 _WINDOW = 40  # stems: words further apart than this are not about one thing
 
@@ -136,8 +136,10 @@ class Matcher:
         pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
         names = [weight * self._score_name(name) for name, weight in overlap.names.items()]
         score = _fading(words.values()) + _fading(pairs) + max(names, default=0.0)
-        if not names and not pairs and sum(weight > 0 for weight in words.values()) < 2:
-            score *= _LONE_WORD
+        telling = [key for key, weight in words.items() if weight]
+        only_the_place = cue.moment == "edit" and all(cue.terms[key][1] < 1 for key in telling)
+        if not names and (only_the_place or (not pairs and len(telling) < 2)):
+            score *= _THIN
         score += self._bar * bool(overlap.outright) + _QUOTED * min(max(overlap.run - 3, 0), 4)
         if language := _language(cue.path):
             cited = {_language(source.path) for source in record.sources()} - {None}

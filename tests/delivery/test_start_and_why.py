@@ -32,10 +32,10 @@ def test_what_needs_a_person_is_also_shown_to_them(repo, agent):
     forget_failures(Project(repo.root))
 
 
-def test_a_flood_of_notices_is_cut_short(repo, agent):
+def test_a_flood_of_notices_is_cut_short_and_kept_from_the_model(repo, agent):
     jobs.leave_notices(Project(repo.root), [f"finding {n}" for n in range(50)], for_start=True)
-    told = agent.start()
-    assert len(told.splitlines()) <= 8 and "45 more notices" in told
+    assert "finding" not in agent.start()
+    assert len(agent.shown.splitlines()) == 6 and "45 more notices" in agent.shown
 
 
 def test_a_notice_at_a_compaction_is_not_lost_to_the_user(repo, agent):

@@ -69,6 +69,11 @@ def test_new_code_brings_the_entry_about_what_it_calls(repo, agent):
     assert saved in agent.write("jobs/nightly.py", filler + "started = datetime.utcnow()\n")
 
 
+def test_the_words_of_a_path_alone_bring_nothing(repo, agent):
+    repo.add("Ledger refunds keep the payment fee", tags=["refunds", "payments"])
+    assert agent.edit("services/payments/refunds/ledger.py", "a = 1", "a = 2") == ""
+
+
 def test_what_a_file_already_held_is_not_new_code(repo, agent):
     repo.add("Times are aware", rule="Use clock.now(), not datetime.utcnow()")
     text = "started = datetime.utcnow()\n" + "pass\n" * 500
