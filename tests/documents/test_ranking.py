@@ -49,7 +49,10 @@ def test_a_comment_is_named_after_its_method_or_constant():
 
 
 def test_a_manual_and_an_echo_rank_below_a_plain_comment(repo):
-    repo.write("docs/usage.md", "You can save your work. " * 5 + f"\n\n{RULE.replace('flush', 'sync')}\n")
+    repo.write(
+        "docs/usage.md",
+        "You can save your work. " * 5 + "\n\nNever unplug `dock0`, or it would corrupt files.\n",
+    )
     echo = "Never call `drain()` inside a held transaction, because it would deadlock the reader."
     repo.write("src/db.py", f"# {RULE}\n\n# {echo}\n")
     repo.write(

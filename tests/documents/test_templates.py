@@ -102,6 +102,35 @@ def test_an_item_in_a_list_of_what_not_to_do_is_never_turned_around(lead):
     assert entry["rule"].startswith(("Never use", "Don't use", "Avoid: use"))
 
 
+@pytest.mark.fault("Junk")
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "## Do's and Don'ts",
+        "## What to do and what not to do",
+        "## How to avoid mistakes",
+        "## Never\n\nInstead:",
+        "## Avoid\n\nPrefer these patterns when you write new code:",
+    ],
+)
+def test_nor_is_good_advice_that_stands_near_such_a_list(lead):
+    (entry,) = found("AGENTS.md", f"{lead}\n\n- Use a feature branch for all work\n")
+    assert entry["rule"] == "Use a feature branch for all work"
+
+
+def test_a_cross_forbids_and_an_item_that_could_go_either_way_is_left_out():
+    text = "- ❌ Use `any` for payloads\n\n## Common mistakes\n\n- Use `Decimal` for money, not floats\n\n"
+    text += "### Database\n\n- Use raw SQL in views\n"
+    rules = [entry["rule"] for entry in found("AGENTS.md", text)]
+    assert rules == ["Avoid: use `any` for payloads", "Use `Decimal` for money, not floats"]
+
+
+def test_an_instruction_keeps_the_command_that_it_introduces():
+    (entry,) = found("CLAUDE.md", "Always run this before a commit:\n\n```sh\nmake check\n```\n")
+    assert entry["rule"] == "Always run this before a commit: `make check`"
+    assert entry["source"] == ["CLAUDE.md:L1-L5"]
+
+
 def test_instructions_keep_short_and_further_orders_but_no_list_of_commands():
     text = (
         "- `make lint` - only checks, never fixes\n- Run one test: `pytest -k name`\n"

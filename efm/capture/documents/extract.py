@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from efm.capture.documents import comments, markdown, plain, reports, scores, wording
+from efm.capture.documents import comments, lists, markdown, plain, reports, scores, wording
 from efm.capture.documents.candidate import WORTH_KEEPING, Candidate, from_reading, lines
 from efm.capture.documents.genres import Genre, extension, of_document
 from efm.capture.documents.outline import Block, Section, blank, outline
@@ -28,13 +28,6 @@ _RULES_HEADING = re.compile(
     r"(?i)\W*(?:\w+ ){0,2}(?:lessons?(?: learn\w+)?|gotchas|pitfalls|invariants|conventions)\W*$"
     r"|\W*(?:(?:hard|ground|house|golden|project|key) )?(?:rules|constraints)\W*$"
 )
-_LEAD = re.compile(
-    r"(?i)(?:.*?\b)??(?:(?P<Never>never|must not|not to do|forbidden|prohibited|not allowed)"
-    r"|(?P<Dont>do not|don't)|(?P<Avoid>avoid|(?:anti-?pattern|mistake)s?)|(?P<Always>always|must))"
-    r"(?: do)?(?: (?:this|these|the following|any of the\w*(?: following)?))?s?\W*"
-    r"|\W*(?P<Bad>bad|wrong|incorrect)(?: \w+)?\W*"
-)
-_LEAD_WORDS = {"Dont": "Don't", "Avoid": "Avoid:", "Bad": "Avoid:"}
 _COMMAND = re.compile(r"`[^`]+`(?::| [-–—#]) ")  # an item of a list of commands or folders
 
 
@@ -112,6 +105,8 @@ def _in_section(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
     if _RULES_HEADING.match(heading) and kind is not Genre.TUTORIAL:
         kind = Genre.ADVICE if kind in (Genre.GENERAL, Genre.MANUAL, Genre.ADVICE) else Genre.INSTRUCTIONS
     yield from _statements(path, kind, section)
+    if lists.forbids(heading) and kind in (Genre.INSTRUCTIONS, Genre.ADVICE):
+        kind = Genre.INTERNAL  # a bare imperative further down may be the fault or its remedy
     for child in section.children:
         yield from _in_section(path, kind, child)
 
@@ -130,7 +125,9 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
     lists_rules = kind in (Genre.INSTRUCTIONS, Genre.ADVICE)
     announced = lists_rules and _RULES_HEADING.match(section.heading.text)  # then every item is one
     implied = "lesson" if re.search(r"(?i)lesson|gotcha|pitfall", section.heading.text) else "constraint"
-    for block in _completed(section):
+    for block in lists.completed(section):
+        if kind is Genre.INSTRUCTIONS and block.command and wording.is_order(block.text):
+            block = replace(block, text=f"{block.text} `{block.command}`", last=block.command_end)
         if block.row or not (reading := wording.read(block.text, block.label)):
             continue
         if _COMMAND.match(block.text) and not (announced or reading.shouted or reading.reason):
@@ -146,24 +143,3 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Candidate]
         yield from_reading(
             scores.of_prose(kind, reading), reading, lines(path, block.first, block.last), about
         )
-
-
-def _completed(section: Section) -> Iterator[Block]:
-    """The blocks, with "Never:" put before each item of its list. Alone, the item would say the opposite."""
-    lead = heading = _lead(section.heading.text)
-    depth = 0
-    for block in section.blocks:
-        if block.depth <= depth:
-            introduces = block.text.endswith(":") or len(block.text) < 24
-            lead = (_lead(block.text) if introduces else "") or ("" if block.depth else heading)
-            depth = block.depth
-        elif lead and not wording.is_order(block.text):
-            first, rest = block.text[0], block.text[1:]
-            block = replace(block, text=f"{lead} {first if rest[:1].isupper() else first.lower()}{rest}")
-        yield block
-
-
-def _lead(text: str) -> str:
-    found = _LEAD.fullmatch(text[-200:].replace("\n", " ").replace("’", "'"))
-    word = (found and found.lastgroup) or ""
-    return _LEAD_WORDS.get(word, word)

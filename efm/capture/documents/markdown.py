@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import yaml
@@ -67,7 +68,7 @@ def _words(token: Token) -> str:
 
 def _walk(parent: SyntaxTreeNode, label: str, depth: int) -> Iterator[Block | Heading]:
     opened = ""
-    for node in parent.children:
+    for node, following in zip_longest(parent.children, parent.children[1:]):
         first, last = (node.map[0] + 1, node.map[1]) if node.map else (1, 1)
         waiting, opened = opened, ""
         if node.type == "heading":
@@ -78,11 +79,18 @@ def _walk(parent: SyntaxTreeNode, label: str, depth: int) -> Iterator[Block | He
                 waiting, text = (callout[1] or callout[2]).lower(), text[callout.end() :]
                 opened = "" if text else waiting
             if text := text.removesuffix(":::").strip():
-                yield Block(text, first, last, waiting or label, depth)
+                command, end = _command(following) if text.endswith(":") else ("", 0)
+                yield Block(text, first, last, waiting or label, depth, command=command, command_end=end)
         elif node.type == "table":
             yield from _rows(node)
         elif node.type in ("bullet_list", "ordered_list", "list_item", "blockquote"):
             yield from _walk(node, waiting or label, depth + (node.type == "list_item"))
+
+
+def _command(node: SyntaxTreeNode | None) -> tuple[str, int]:
+    if node and node.type == "fence" and node.map and re.fullmatch(r"[^\n`]{1,120}", node.content.strip()):
+        return node.content.strip(), node.map[1]
+    return "", 0
 
 
 def _text(node: SyntaxTreeNode) -> str:

@@ -12,6 +12,7 @@ class Block:
 
     `text` has no markup but backticks, and keeps its line breaks. A row is a `Column: value` line per cell.
     `label` is the kind of admonition that holds the block, and `depth` the number of lists that do.
+    If it introduces a single line of code, that is its `command`, which ends on the line `command_end`.
     """
 
     text: str
@@ -20,6 +21,8 @@ class Block:
     label: str = ""
     depth: int = 0
     row: bool = False
+    command: str = ""
+    command_end: int = 0
 
 
 @dataclass(frozen=True)
