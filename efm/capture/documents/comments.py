@@ -31,7 +31,7 @@ _DEFINITION = re.compile(
 )
 _ASSIGNMENT = re.compile(r"(?:export )?(?:(?:const|let|var) )?(\w+)(?:: [^=]+)? = ")
 _FOR_TOOLS = re.compile(
-    r"!|-\*-|(?:type|pragma|pylint|pyright|mypy|ruff|fmt|isort|go|efm):|noqa|nolint|eslint|@|[-=*#~_]{4}"
+    r"!|-\*-|(?:type|pragma|pylint|pyright|mypy|ruff|fmt|isort|go|efm):|(?i:noqa)|nolint|eslint|@|[-=*#~_]{4}"
 )
 _ITEM = re.compile(r"(?:[-*]|\d\d?[.)]) +(?=\S)")
 _NEW_TOPIC = re.compile(r"[A-Z]{3,12}(?:\([^)]*\))?: |(?:[-*]|\d\d?[.)]) +\S")

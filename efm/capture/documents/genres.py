@@ -29,11 +29,11 @@ def _named(words: str) -> re.Pattern[str]:
 _BOILERPLATE_FILE = re.compile(
     r"(?i)(?:history|news|changes|releases|notices?|authors|contributors|credits|thanks|copying|copyright"
     r"|(?:un)?licen[sc]es?|requirements|constraints(?=\.txt)|sources(?=\.txt)|robots|cmakelists)(?:[-_.]|$)"
-    r"|(?:.*[-_])?template\."
+    r"|(?:.*[-_])?template\.|(?:v|version)?[-_]?\d{1,2}\.\d+(?:\.[\dx]+)?\.[a-z]+$"  # one release's notes
 )
 _BOILERPLATE = _named(
     r"change-?logs?|release[-_ ]?notes|what-?s[-_ ]?new|code[-_ ]of[-_ ]conduct|(?:issue|request)_templates?"
-    r"|egg-info|(?:news|newsfragments|history|releases|announce|licenses|changeset)(?=/)"
+    r"|egg-info|(?:news|changes|newsfragments|history|releases|announce|licenses|changeset)(?=/)"
 )
 _SAMPLE = _named(r"(?:tests?|testing|testdata|fixtures?|examples?|samples?|demos?|benchmarks?|e2e|t)(?=/)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.\w+)$")

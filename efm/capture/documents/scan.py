@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -31,6 +32,7 @@ _PARSED_PER_DOCUMENT = 10  # files that are parsed for each one that `scan.max_d
 _FAVOUR = 1.5
 _FOR_USERS = 1.5  # what a manual's advice loses against notes for the product's makers
 _CROWDING = 0.15  # what each further candidate from one file loses, so that no file fills the top
+_ECHO = 0.6  # the share of the shorter one's words that two candidates have in common
 _COMPARED = 20  # of a file's best candidates, in looking for echoes
 
 
@@ -133,8 +135,10 @@ def _spread(candidates: list[Candidate]) -> Iterator[Candidate]:
     """One file's candidates, the best first. One that echoes a better one goes far down."""
     earlier: list[set[str]] = []
     for each in sorted(candidates, key=lambda each: -each.score):
-        words = set(" ".join(each.entry["content"]).lower().split())
-        echoes = any(len(words & other) > len(words | other) / 2 for other in earlier[:_COMPARED])
+        words = set(re.findall(r"\w{4,}", " ".join(each.entry["content"]).lower()))
+        echoes = any(
+            len(words & other) > _ECHO * min(len(words), len(other)) for other in earlier[:_COMPARED]
+        )
         score = WORTH_KEEPING if echoes else each.score
         yield replace(each, score=score - _CROWDING * min(len(earlier), 5))
         earlier.append(words)

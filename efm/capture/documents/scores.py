@@ -34,12 +34,13 @@ _RULES_OUT = any_of(
     rf"(?:\w+ly |just |be )?(?:{_EDITS})"
     r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|work(?:s|ing)?[- ]?around|in sync"
 )
-_BARE_ORDER = re.compile(r"(?:^|[,;] (?:so )?)(?:always|do not|don't|avoid|make sure)\b", re.I)
+_BARE_ORDER = re.compile(r"(?:^|[,;:-] |\bso )(?:always|do not|don't|avoid|make sure)\b", re.I)
 _FORBIDS = re.compile(rf"(?:never|do not|don't) (?:{_EDITS})\b", re.I)
 _SITUATION = re.compile(
     r"(?:if|when|either|at this point|now|we(?:'re|'ve| are| have(?! to)| \w+ed| got| hit))\b", re.I
 )
 _DESCRIPTION = re.compile(r"Whether |Returns? |[A-Z][a-z]+[^su]s (?:an?|the) ")
+_ACTION = re.compile(r"(?:check|determine|process|get|set|find|add|create|handle|build|compute) ", re.I)
 _REASSURANCE = any_of(
     r"(?:is|it's|that's|are|be) (?:\w+ )?(?:ok|okay|fine|good|harmless)|doesn't matter|just in case|no need"
     r"|reasonable|not worth|in principle|technically|anyway"
@@ -48,7 +49,6 @@ _ETIQUETTE = any_of(
     r"please|feel free|contributors?|community|forum|mailing list|tickets?|tracker|discussions?|reporters?"
     r"|(?:an|the|open|github) issues?|(?:bug|the) reports?|people"
 )
-_PAPER_TRAIL = re.compile(r"#\d{3}|\b(?:bpo|gh|CVE)-\d|/issues?/?\d|\bRFC ?\d")
 _OPTION = re.compile(r"`[^`]+`(?: \(.*?\))?(?::| [-–—]) ")  # an item of a reference list
 
 
@@ -56,14 +56,16 @@ def of_comment(comment: Comment, reading: Reading, *, in_branch: bool) -> float:
     """`in_branch` means that the comment stands at an `if` or an early exit, which it may only narrate."""
     text, first = reading.text, reading.sentences[0]
     rules_out = bool(_RULES_OUT.search(text)) or wording.is_about_order(text)
-    score = 0.25 + reading.points + 0.75 * rules_out + 0.25 * bool(_PAPER_TRAIL.search(text))
+    score = 0.25 + reading.points + 0.75 * rules_out
     if not rules_out:
         score -= 0.75 * bool(_BARE_ORDER.search(reading.key)) + 0.5 * in_branch
     score -= 1.75 * (comment.reference and not reading.shouted and not _FORBIDS.match(reading.key))
     score -= 0.75 * (not reading.order and not reading.choice)  # it only describes
-    score -= 1.0 * (not reading.reason and not reading.stakes)
+    if not reading.reason:
+        score -= 0.5 if reading.stakes else 1.25
     score -= 0.5 * bool(_SITUATION.match(first) or _DESCRIPTION.match(first))
     score -= 0.5 * (reading.order and wording.is_mild(reading.key))
+    score -= 0.5 * bool(_ACTION.match(first) and first != reading.key)
     score -= 0.75 * bool(_REASSURANCE.search(text))
     score -= 0.5 * (len(text) < 70)  # too short to be understood away from its code
     score -= 0.25 * reading.sentences.index(reading.key)

@@ -11,7 +11,9 @@ _EMOJI = re.compile(r"^[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff ]+(?=\S)")
 _ASIDE = re.compile(r" \([^()`]*\)")
 _GROUNDS = re.compile(r"^(?:Since|Because|Although|To avoid|In order to) [^,`]+, (?=(?!and |or ).{35})")
 # Not at "or", "but" or "unless": without its exception, a rule says more than its author did.
-_EXPLANATION = re.compile(r"[;:.] | [—–-]+ |,? (?:because|since|otherwise) |, (?:so|which|as|and) ")
+_EXPLANATION = re.compile(
+    r"[;:] |(?<=\w{4})\. | [—–-]+ |,? (?:because|since|otherwise) |, (?:so|which|as|and) "
+)
 _CONDITION = re.compile(r"(?:^|: )(?:If|When|Once|While|Since|Because|Although) [^,]*$")
 _LOOSE_END = re.compile(
     r"(?: (?:an?|the|of|to|in|on|at|by|for|from|with|as|and|or|but|if|when|that|which|is|are|be|was|so|we"

@@ -44,7 +44,8 @@ _SEQUENCE = (
 )
 _CLAUSE = r"(?:^\W{0,4}|[.:;,!(—] ?|- |\b(?:so|please|and) )"
 _ORDER = re.compile(
-    rf"\bmust(?:n't)?\b|{_CLAUSE}(?:(?:never|always)(?! \w+[^su]s\b)|do not|don't|avoid|be careful)\b"
+    rf"\bmust(?:n't)?\b|{_CLAUSE}(?:(?:never|always)(?! \w+[^su]s\b| \w+[^e]ed\b)"
+    r"|do not|don't|avoid|be careful)\b"
     r"|\b(?:should|shall|may|can) (?:never|only ever)\b|\bshould(?:n't| not| always| only)\b"
     r"|\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)\b|\b(?:keep|kept|stay) (?:\S+ ){0,6}in sync\b"
     r"|^(?:make|be) sure\b.*(?:, or|otherwise)\b"
@@ -82,7 +83,8 @@ _REASON = any_of(
     r"|this )?would|without (?:this|it)"
 )
 _WHAT_IF = any_of(
-    r"otherwise(?!,? (?:we (?!would|will|could|might|may|get|end)|no |just|use|return))|or else|would(?:n't)?"
+    r"(?<!be )(?<!unless )otherwise"
+    r"(?![.)]|,? (?:we (?!would|will|could|might|may|get|end)|no |just|use|return))|or else|would(?:n't)?"
     r"|without (?:this|it)|(?<=, )or (?:\S+ ){1,3}(?:will|won't|\w+s)|(?:not )?doing (?:so|this|that)"
 )
 _EXPLANATION = re.compile(r"(?:: | [-–—]+ )(?:\S+ ){3}")
@@ -115,6 +117,7 @@ _READER = any_of(r"you|your|you'(?:ll|re|ve|d)|let's|let us")
 _UNSURE = any_of(r"i|i'm|maybe|perhaps|probably|not sure|hopefully|for now|someday")
 _JUNK = re.compile(
     r"\b(?:TODO|FIXME|TBD)\b|>>>|^(?::\w+|Deprecated:|Args:|Returns?:|Raises:|Parameters|Yields:|Attributes:)|\?\W*$"
+    r"|^\S+ = \S"
     r"|(?i:copyright|licen[sc]ed? |warrant(?:y|ies)|redistribution|permission (?:notice|is hereby))"
     r"|(?i:\b(?:auto-?generated|generated (?:by|from|file|code))\b.*\bdo not (?:edit|modify))"
 )
