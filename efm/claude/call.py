@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from efm.core.quick import sqlite3
 from efm.core.record import Record
 from efm.core.text import printable
-from efm.index.reader import discard
+from efm.index.reader import discard, index_path
 from efm.store import Store
 from efm.store.failures import failures
 from efm.upkeep import rule_files
@@ -40,7 +41,8 @@ HEARD_BY_USER = (
 )
 _MOST_CHARACTERS = 8000  # past 10,000 the client shows the model only a preview
 _CATCH_UP_SECONDS = 0.5
-_SMALL_LOG, _LARGE_LOG = 300_000, 16_000_000  # bytes: always caught up in the hook, and never
+# Bytes of log: the most that a hook always indexes, may index from nothing, and may read for changes.
+_SMALL_LOG, _REBUILT_LOG, _LARGE_LOG = 300_000, 1_500_000, 16_000_000
 
 
 class Call:
@@ -145,7 +147,7 @@ class Call:
 
     def _catch_up(self) -> Index | None:
         size = sum(log.size() for log in self.store.logs)
-        if size > _LARGE_LOG:
+        if size > (_LARGE_LOG if os.path.exists(index_path(self.project)) else _REBUILT_LOG):
             return None
         from efm.store.indexing import level_index_by
 
