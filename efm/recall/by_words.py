@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # Evidence is in nats. The bars are for a store of 100 entries and a text of 10 terms.
 _BARS = {"prompt": 7.0, "edit": 7.2, "command": 7.2, "failure": 8.0}
 _BAR_PER_SIZE, _BAR_PER_LENGTH = 0.4, 0.8
+_FEWEST, _MOST = 20, 10_000  # entries; beyond these the bar stays, and only words lose their rarity
 _COMMONPLACE = 3.0  # a word no more surprising than this is no evidence
 _MOST_FROM_A_WORD = 4.5  # so that it takes two words, or a name, however rare one is
 _PRIOR = 100  # how many entries the outside view of a word is worth
@@ -58,7 +59,7 @@ class Matcher:
         self._evidence: dict[str, float] = {}
         self._bar = (
             _BARS[cue.moment]
-            + _BAR_PER_SIZE * math.log(max(self._size, 20) / 100)
+            + _BAR_PER_SIZE * math.log(min(max(self._size, _FEWEST), _MOST) / 100)
             + _BAR_PER_LENGTH * math.log(max(len(cue.terms), 3) / 10)
         )
 

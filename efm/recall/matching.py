@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _TRIGGERED = 10.0  # the strength of an entry whose author named this very text
 _MOST_TRIGGERED = 200
 _LONGEST_SCAN = 20_000
-_ARCHIVED = 1.6  # times the strength that a live entry needs
+_ARCHIVED = 2.0  # times the strength that a live entry needs
 _SHARE_OF_BEST = 0.7  # a far better match explains the words that a lesser one shares
 
 _USUAL_THRESHOLD = 0.52
@@ -23,6 +23,8 @@ _NEAREST, _CROWD = 6, 20
 _WORDS, _MOST_FROM_WORDS = 0.3, 2.0
 _CROWDING, _USUAL_CROWD = 0.7, 0.2
 _SOME_WORDS = 0.5
+# With no embedder, words must do more. That is safe only while few entries can share them by chance.
+_WORDS_ALONE, _FEW_ENTRIES = 1.25, 500
 _SHARE_OF_NEAREST = 0.85  # similarities lie closer together than word scores
 
 
@@ -50,9 +52,10 @@ def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt:
     # The more entries a store has, the nearer some come by chance. The twentieth shows how near.
     crowd = min(nearest.values()) if len(nearest) == _CROWD else 0.0
     bar = threshold + _CROWDING * max(crowd - _USUAL_CROWD, 0.0)
+    trust = _WORDS_ALONE if not meaning and index.meta["totals"]["live"] <= _FEW_ENTRIES else 1.0
     for candidate in found:
         words = candidate.strength
-        candidate.strength = words * _USUAL_THRESHOLD / threshold
+        candidate.strength = trust * words * _USUAL_THRESHOLD / threshold
         similarity = similarities.get(candidate.n)  # an entry saved a moment ago has none yet
         # To an English model, all German is alike.
         if similarity is not None and (not cue.is_foreign or words >= _SOME_WORDS):
