@@ -44,14 +44,29 @@ class Document:
             last += 1
         return crc32("\n".join(self.rows[first - 1 : last + 1]).encode())
 
-    def shifted(self, mark: int, length: int, checksum: int) -> list[tuple[int, int]]:
-        """The stretches of `length` lines that have this checksum, and whose first has this `line_mark`."""
+    def enclosing(self, line: int) -> list[str]:
+        """The lines above this one that each stand further left, such as the head of a method's class."""
+        row = self.rows[line - 1]
+        found, depth = [], len(row) - len(row.lstrip())
+        while depth and line > 1:
+            line -= 1
+            if (row := self.rows[line - 1])[:depth].strip():
+                found.append(row)
+                depth = len(row) - len(row.lstrip())
+        return found
+
+    def symbol_checksum(self, name: str, lines: tuple[int, int]) -> int:
+        """Of a definition and of what encloses it, so that it is the same only under the same name."""
+        return crc32("\n".join([name, *self.enclosing(lines[0])]).encode(), self.checksum(lines))
+
+    def shifted(self, mark: int, length: int) -> list[tuple[int, int]]:
+        """The stretches of `length` lines whose first has this `line_mark`."""
         if self._lines_by_mark is None:
             self._lines_by_mark = {}
             for line, row in enumerate(self.rows, 1):
                 self._lines_by_mark.setdefault(line_mark(row), []).append(line)
         places = [(first, first + length - 1) for first in self._lines_by_mark.get(mark, [])]
-        return [lines for lines in places if self.has(lines) and self.checksum(lines) == checksum]
+        return [lines for lines in places if self.has(lines)]
 
     def has(self, lines: tuple[int, int]) -> bool:
         return 1 <= lines[0] <= lines[1] <= len(self.rows)
@@ -103,9 +118,9 @@ class Document:
         """The parts that a source's symbol or heading can mean."""
         if not source.name:
             return []
-        from efm.evidence.dialects import suffix
+        from efm.evidence.dialects import dialect_of, suffix
         from efm.evidence.headings import find_heading, sections
-        from efm.evidence.outline import find_inline_key, find_symbol
+        from efm.evidence.outline import find_inline_key, find_member, find_symbol
 
         headed = bool(self.parts) and self.parts[0].kind == "heading"
         found = (
@@ -117,7 +132,7 @@ class Document:
             return find_heading(sections(self.rows), source.name)
         if not found and suffix(self.path) in ("json", "jsonc", "json5", "toml", "yaml", "yml"):
             return find_inline_key(self.rows, source.name)
-        return found
+        return found or find_member(self.parts, self.rows, self.tokens, dialect_of(self.path), source.name)
 
 
 class Unread:

@@ -76,10 +76,20 @@ def _verbatim(found: Document, source: Source, pin: Pin) -> Sighting | None:
     if (not lines or found.has(lines)) and found.checksum(source.lines) == pin.checksum:
         if not (source.lines and _may_be_decorated(found, source.lines[0], pin)):
             return Sighting("intact", place_of(found.path, lines))
-    elif source.kind == "lines" and not pin.twins:
-        places = found.shifted(pin.top, pin.lines[1] - pin.lines[0] + 1, pin.checksum)
+    elif not pin.twins and (source.kind == "lines" or (pin.own >= 0 and source.name and not source.lines)):
+        by_lines = source.kind == "lines"
+        shifted = found.shifted(pin.top, pin.lines[1] - pin.lines[0] + 1)
+        places = [
+            lines
+            for lines in shifted
+            if (
+                found.checksum(lines) == pin.checksum
+                if by_lines
+                else found.symbol_checksum(source.name, lines) == pin.own
+            )
+        ]
         if len(places) == 1 and not _may_be_decorated(found, places[0][0], pin):
-            return Sighting("moved", place_of(found.path, places[0]))
+            return Sighting("moved" if by_lines else "intact", place_of(found.path, places[0]))
     return None
 
 
@@ -142,7 +152,7 @@ def _compared(document: Document, source: Source, pin: Pin) -> Sighting:
 
     tokens = document.tokens
     if source.kind == "path" or not pin.size:
-        span = tokens.between(*source.lines) if source.lines else (0, len(tokens.texts))
+        span = tokens.between(*source.lines or (1, len(document.rows) + 1))
         if source.lines and not document.has(source.lines):
             return _unpinned(document, source)
         match = Match(document, span, exact=is_unchanged(document, span, pin))

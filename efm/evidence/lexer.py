@@ -174,6 +174,8 @@ class _Lexer:
         )
 
     def _newline(self, *, joined: bool) -> None:
+        if self.previous == "," and self.groups:
+            self.out.items.add(self.line)
         self.line += 1
         if self.dialect is PYTHON and (joined or self.groups):
             self.out.continued.add(self.line)

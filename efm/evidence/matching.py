@@ -41,14 +41,17 @@ class Match:
             return first, last
         # Blank lines that were cited stay cited, as far as they are still there.
         lowest = tokens.place(self.start - 1, self.start)[1] + 1 if self.start else 1
-        highest = tokens.lines[self.stop] - 1 if self.stop < len(tokens.lines) else len(self.document.rows)
+        after = self.stop + tokens.is_separator(self.stop)
+        highest = tokens.lines[after] - 1 if after < len(tokens.lines) else len(self.document.rows)
         first = min(first, max(first - pin.padding[0], lowest))
         return first, max(min(last + pin.padding[1], highest), tokens.lines[self.stop - 1])
 
 
 def scope_of(part: Part) -> str:
     """Four characters for its own name, then four for its whole name."""
-    return hashes.short(part.names[-1], 4) + hashes.short("\n".join(part.names), 4)
+    # A prototype that stays behind must not be taken for the function that has moved away.
+    whole = "\n".join(part.names) + ";" * (part.kind == "member")
+    return hashes.short(part.names[-1], 4) + hashes.short(whole, 4)
 
 
 def holder(document: Document, first: int, last: int) -> Part | None:

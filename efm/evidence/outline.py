@@ -7,59 +7,11 @@ from __future__ import annotations
 
 import re
 
-from efm.evidence.dialects import BRACES, PLAIN, PYTHON, SCRIPT, Dialect
+from efm.evidence import extents
+from efm.evidence.declarations import DECLARATIONS, TYPED_DECLARATIONS, is_statement
+from efm.evidence.dialects import BRACES, PLAIN, PYTHON, SCRIPT, SQL, YAML, Dialect
 from efm.evidence.tokens import Tokens, indentation
 
-_NAME = r"[^\W\d][\w$]*+|\$[\w$]*+"
-_DOTTED = rf"(?:{_NAME})(?:(?:\.|::)(?:{_NAME}))*+"
-_MODIFIERS = (
-    r"(?:(?:export|default|declare|public|private|protected|internal|static|abstract|final|sealed|open|data|"
-    r"partial|async|unsafe|extern|inline|override|suspend|local|readonly|typedef|const(?= (?:fn|enum))|"
-    r"pub(?:\([\w ]+\))?)\s+)*+"
-)
-_ROUTINES = "def|defp|cdef|function|func|fn|fun|sub|proc|macro_rules!"
-_CONTAINERS = (
-    "class|struct|enum|union|trait|interface|protocol|extension|type|module|defmodule|mod|namespace|object|"
-    "record|message|service|contract"
-)
-_GENERICS = r"(?:<(?:[^<>()]|<(?:[^<>()]|<[^<>()]*+>)*+>)*+>)"
-_TYPED = rf"(?:[\w:.]++{_GENERICS}?+(?:\[\])*+[?*&]*+\s++[*&]*+)"
-_STATEMENTS = frozenset(
-    [
-        *("if", "else", "elif", "for", "foreach", "while", "do", "switch", "case", "default", "match", "try"),
-        *(
-            "catch",
-            "except",
-            "finally",
-            "return",
-            "throw",
-            "new",
-            "await",
-            "yield",
-            "with",
-            "using",
-            "lambda",
-        ),
-    ]
-)
-# Each gives `name`, and perhaps `owner`. The first that matches a line decides what it defines.
-_DECLARATIONS = (
-    ("routine", rf"func\s*\((?:\w+\s+)?\*?(?P<owner>\w+)[^)]*\)\s*(?P<name>{_NAME})\s*[(\[]"),
-    ("routine", rf"{_MODIFIERS}(?:{_ROUTINES})[\s*]+(?:self\.)?(?P<name>{_DOTTED})"),
-    ("container", rf"{_MODIFIERS}impl\b(?:<.*?>)?\s+(?:.*\sfor\s+)?&?(?:\w+::)*(?P<name>{_NAME})"),
-    ("container", rf"{_MODIFIERS}(?:{_CONTAINERS})\s+(?:class\s+)?(?P<name>{_DOTTED})(?![\s*]+\w+[(;])"),
-    (
-        "container",
-        r"(?i:create\s+(?:or\s+replace\s+|unique\s+|materialized\s+)?"
-        rf"(?:table|view|index|function|procedure|trigger|type)\s+(?:if\s+not\s+exists\s+)?)\W?(?P<name>{_DOTTED})",
-    ),
-    ("value", rf"(?:#\s*define|{_MODIFIERS}(?:const|let|var|val))\s+(?:mut\s+)?(?P<name>{_NAME})"),
-    ("value", rf"""{_MODIFIERS}(?:-\s+)?(["']?)(?P<name>[\w$@][\w$@./-]*+)\1\s*[?+:]?(?::(?!:)|=(?![=>]))"""),
-)
-_TYPED_DECLARATIONS = (
-    ("value", rf"{_TYPED}+(?P<name>{_NAME})(?:\[\w*\])?\s*=(?!=)"),
-    ("signature", rf"(?:{_GENERICS}\s*+|{_TYPED})*[*#~]?(?P<name>{_DOTTED})\s*{_GENERICS}?\((?!\s*['\"`])"),
-)
 _LONGEST_HEAD = 240
 
 
@@ -67,7 +19,7 @@ class Part:
     """A definition or a section. It runs from `first` to `last`; `head` is the line that names it.
 
     `names` go from the outermost part that holds it to its own. `kind` is routine, container, value,
-    local (a value inside a routine) or heading.
+    local (a value inside a routine), member (see `find_member`) or heading.
     """
 
     __slots__ = ("first", "head", "kind", "last", "names")
@@ -83,7 +35,7 @@ def definitions(rows: list[str], tokens: Tokens, dialect: Dialect) -> list[Part]
 
 def find_symbol(parts: list[Part], rows: list[str], symbol: str) -> list[Part]:
     """The best readings of `Class.method`: whole names before endings, and definitions before locals."""
-    wanted = "." + re.sub(r"::|#|->|\.(?:prototype|self|this)\.", ".", symbol.removesuffix("()"))
+    wanted = _dotted(symbol)
     own = wanted.rpartition(".")[2]
     found = [part for part in parts if part.names[-1] == own and f".{'.'.join(part.names)}".endswith(wanted)]
     found = [part for part in found if part.kind != "local"] or found
@@ -97,6 +49,22 @@ def find_symbol(parts: list[Part], rows: list[str], symbol: str) -> list[Part]:
     return merged
 
 
+def find_member(
+    parts: list[Part], rows: list[str], tokens: Tokens, dialect: Dialect, symbol: str
+) -> list[Part]:
+    """What is declared with no keyword, value or body: a field, a variant, a column or a prototype.
+
+    Such a line can be told from others only by its name, so these are not among a file's definitions.
+    """
+    wanted = _dotted(symbol)
+    own = wanted.rpartition(".")[2]
+    lines = [line for line, row in enumerate(rows, 1) if own in row]
+    if not own or not lines or dialect not in (BRACES, SCRIPT, SQL):
+        return []
+    members = _Outline(rows, tokens, dialect).members(own, lines, parts)
+    return [part for part in members if f".{'.'.join(part.names)}".endswith(wanted)]
+
+
 def find_inline_key(rows: list[str], symbol: str) -> list[Part]:
     """The line of a key that shares it with others, as in compact JSON or an inline table."""
     names = tuple(symbol.split("."))
@@ -104,6 +72,12 @@ def find_inline_key(rows: list[str], symbol: str) -> list[Part]:
         if "{" in row and all(re.search(rf"(?<![\w-]){re.escape(name)}['\"]?\s*[:=]", row) for name in names):
             return [Part("value", names, number, number, number)]
     return []
+
+
+def _dotted(symbol: str) -> str:
+    """`.Cart.total`, from the way that any language writes it."""
+    plain = re.sub(r"^\(\*?(\w+)\)", r"\1", symbol.removesuffix("()"))
+    return "." + re.sub(r"::|#|->|\.(?:prototype|self|this)\.", ".", plain)
 
 
 def _adjacent(rows: list[str], earlier: Part, later: Part) -> bool:
@@ -116,10 +90,10 @@ class _Outline:
         self.dialect = dialect
         self.rows = ["", *(row.strip() for row in rows)]
         self.indents = [0, *map(indentation, rows)]
-        self.continued = tokens.continued
+        self.continued = tokens.continued | (extents.here_documents(self.rows) if dialect is PLAIN else set())
         self.comments = tokens.comments
-        typed = _TYPED_DECLARATIONS if dialect in (SCRIPT, BRACES, PLAIN) else ()
-        self.declarations = [(kind, re.compile(pattern).match) for kind, pattern in _DECLARATIONS + typed]
+        typed = TYPED_DECLARATIONS if dialect in (SCRIPT, BRACES, PLAIN) else ()
+        self.declarations = [(kind, re.compile(pattern).match) for kind, pattern in DECLARATIONS + typed]
 
     def parts(self) -> list[Part]:
         parts, holders = list[Part](), list[Part]()
@@ -132,6 +106,31 @@ class _Outline:
                 parts.append(part)
                 holders.append(part)
         return parts
+
+    def members(self, name: str, lines: list[int], parts: list[Part]) -> list[Part]:
+        """Those of these lines that declare `name`, outside any routine."""
+        escaped = re.escape(name)
+        leading = re.compile(rf"""["`]?{escaped}(?:["`\s,;({{]|$)""").match
+        typed = re.compile(rf"[\w}}][\w\s<>,.:?*&\[\]]*(?<=[\s*&]){escaped}\s*[;(\[=]").match
+        found = []
+        for line in lines:
+            row = self.rows[line][:_LONGEST_HEAD]
+            if line in self.continued or line in self.comments or not (leading(row) or typed(row)):
+                continue
+            holders = [part for part in parts if part.head < line <= part.last]
+            first = self._first_line(line)
+            if row.startswith("}"):  # `typedef struct {...} name;`
+                above = (at for at in range(line - 1, 0, -1) if self.indents[at] <= self.indents[line])
+                first = next((at for at in above if self.rows[at].startswith("typedef")), line)
+                holders = [part for part in holders if part.head < first]
+            elif row.startswith(("import ", "using ", "use ")):
+                continue
+            if all(part.kind == "container" for part in holders) and (holders or self.dialect is BRACES):
+                last = line if row.endswith((";", ",")) else self._end(line)
+                found.append(
+                    Part("member", (*(holders[-1].names if holders else ()), name), first, line, last)
+                )
+        return found
 
     def _section(self, line: int) -> Part | None:
         """A `[table]` of TOML or INI."""
@@ -148,20 +147,20 @@ class _Outline:
     def _definition(self, line: int, holder: Part | None) -> Part | None:
         row = self.rows[line][:_LONGEST_HEAD]
         kind, match = next(((k, m) for k, matcher in self.declarations if (m := matcher(row))), ("", None))
-        if not match or (self.dialect in (PYTHON, SCRIPT, BRACES) and _is_statement(kind, row)):
+        if not match or (self.dialect in (PYTHON, SCRIPT, BRACES) and is_statement(kind, row)):
             return None
-        last = self._last_line(line)
+        last, head = self._end(line), line
         if kind == "signature":
-            if not self._has_body(line, last):
+            if not self._has_body(line, last) or (self.dialect is BRACES and row.startswith("#")):
                 return None
-            kind = "routine"
+            kind, head = "routine", self._return_type(line)
         elif kind == "value" and last > line and re.search(r"\bfunction\b|=>", row):
             kind = "routine"
         elif kind == "value" and holder and holder.kind in ("routine", "local"):
             kind = "local"
         names = [match.groupdict().get("owner") or "", *re.split(r"\.|::", match["name"])]
         own = (*(name for name in names[:-1] if name not in ("", "prototype", "self", "this")), names[-1])
-        return Part(kind, (holder.names if holder else ()) + own, self._first_line(line), line, last)
+        return Part(kind, (holder.names if holder else ()) + own, self._first_line(head), line, last)
 
     def _has_body(self, line: int, last: int) -> bool:
         """Tells `name(...) {` from a call."""
@@ -172,6 +171,30 @@ class _Outline:
             if not depth:
                 return bool(re.match(r"\s*(?:[\w:-][^;{=]*)?(?:\{|=>)", text[bracket.end() :]))
         return False
+
+    def _return_type(self, line: int) -> int:
+        """C and C++ often put it, or a template's parameters, on the lines above the name."""
+        while (
+            self.dialect is BRACES
+            and self.indents[line - 1] == self.indents[line]
+            and line - 1 not in self.continued
+            and re.fullmatch(r"template\s*<.*>|\w[\w\s:<>,*&]*(?<![:,])", self.rows[line - 1][:_LONGEST_HEAD])
+        ):
+            line -= 1
+        return line
+
+    def _end(self, line: int) -> int:
+        row, last = self.rows[line], self._last_line(line)
+        if self.dialect is SQL and row[:6].lower() == "create":
+            return max(last, extents.sql_statement_end(self.rows, self.indents, self.comments, line))
+        opening = line if row.endswith("{") else last
+        if (
+            self.rows[opening].endswith("{")
+            and "}" not in self.rows[last]
+            and self.dialect not in (PYTHON, YAML)
+        ):
+            return max(last, extents.closing_brace(self.rows, opening))  # some of its body is not indented
+        return last
 
     def _first_line(self, line: int) -> int:
         """Decorators and attributes belong to what follows them."""
@@ -209,13 +232,8 @@ class _Outline:
         if row.startswith("- "):
             return self.rows[line].endswith(":") and not self.rows[line].startswith("- ")
         if row.startswith("{"):
-            return not self.rows[last].endswith((",", ";", "}"))
+            return "where" in self.rows[line:last] or not self.rows[last].endswith((",", ";", "}"))
         return bool(re.match(r"[)\]}>]|(?:end|where|rescue|ensure)\b(?!\s*[:=(])", row))
-
-
-def _is_statement(kind: str, row: str) -> bool:
-    word = re.match(r"(?!default\(|match\()(\w+)(\s*=)?", row)
-    return kind in ("value", "signature") and word is not None and word[1] in _STATEMENTS and not word[2]
 
 
 def _section_title(row: str) -> str | None:

@@ -39,6 +39,7 @@ class Pin:
         self.digest = self._field("sum", "")
         self.checksum = self._field("crc", -1)
         self.top = self._field("top", -1)
+        self.own = self._field("own", -1)
         self.size = self._field("n", 0)
         self.trace = self._field("trace", "")
         self.middle = self._field("mid", "")

@@ -12,6 +12,7 @@ from efm.core.sources import FORMS, Source, parse_source
 from efm.core.text import count, one_line
 from efm.evidence import hashes
 from efm.evidence.commits import Commits
+from efm.evidence.dialects import PYTHON, SCRIPT, YAML, dialect_of
 from efm.evidence.document import LARGEST_TEXT, Document, Documents, Unread, line_mark
 from efm.evidence.matching import copies, holder, scope_of
 from efm.evidence.outline import Part
@@ -119,9 +120,26 @@ def _text_pin(document: Document, lines: tuple[int, int], source: Source) -> Jso
     }
     if marks and source.kind == "lines":
         pin["top"] = line_mark(document.rows[lines[0] - 1])
+    elif source.kind == "symbol" and not source.lines and _is_named_by_layout(document, source):
+        pin["top"] = line_mark(document.rows[lines[0] - 1])
+        pin["own"] = document.symbol_checksum(source.name, lines)
     if marks and source.kind != "path":
         pin |= _surroundings(document, lines, pin["sum"], None if source.lines else document.named(source)[0])
     return pin
+
+
+def _is_named_by_layout(document: Document, source: Source) -> bool:
+    """Whether the lines that enclose a definition spell its whole name, and only its own lines hold it.
+
+    Where a return type may stand on the line above, or a `[table]` gives the name, they do not.
+    """
+    part = document.named(source)[0]
+    heads = document.enclosing(part.first)
+    return (
+        dialect_of(document.path) in (PYTHON, SCRIPT, YAML)
+        and len(heads) == len(part.names) - 1
+        and all(name in head for name, head in zip(part.names, reversed(heads), strict=False))
+    )
 
 
 def _trace_fields(marks: str) -> Json:

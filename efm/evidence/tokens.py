@@ -22,17 +22,31 @@ class Tokens:
         """Lines that begin inside a string or a comment or, in Python, inside a statement."""
         self.comments: set[int] = set()
         """Lines that start with a comment, or inside one."""
+        self.items: set[int] = set()
+        """Lines that end with the comma after an item in brackets."""
 
     def between(self, first: int, last: int) -> tuple[int, int]:
-        """The slice of tokens on these lines."""
-        return bisect_left(self.lines, first), bisect_right(self.lines, last)
+        """The slice of tokens on these lines. A last comma only says that another item follows."""
+        start, stop = bisect_left(self.lines, first), bisect_right(self.lines, last)
+        return start, stop - (stop - start > 1 and self.is_separator(stop - 1))
+
+    def is_separator(self, index: int) -> bool:
+        """Whether this is a comma that ends its line and has an item after it."""
+        lines = self.lines
+        return (
+            index + 1 < len(lines)
+            and self.texts[index] == ","
+            and lines[index] in self.items
+            and lines[index + 1] > lines[index]
+        )
 
     def place(self, start: int, stop: int) -> tuple[int, int]:
         """The first and last line of a slice that is not empty."""
         return self.lines[start], self.ends.get(stop - 1, self.lines[stop - 1])
 
     def starts_line(self, index: int) -> bool:
-        return not 0 < index < len(self.lines) or self.lines[index - 1] != self.lines[index]
+        inside = 0 < index < len(self.lines) and self.lines[index - 1] == self.lines[index]
+        return not inside or self.is_separator(index)
 
     def nesting(self, start: int, stop: int) -> list[tuple[int, int]]:
         """Where in the slice blocks close, and how many, whatever the width or base of the indentation."""

@@ -279,7 +279,7 @@ def test_refresh_announces_a_doubt_once_and_follows_a_move_made_in_two_steps(rep
     assert refresh(store) == []
     repo.write("src/money.py", APP)
     assert refresh(store) == []
-    assert [place.id for place in store.read(lambda index: index.for_path("src/money.py"))] == [entry_id]
+    assert [found["id"] for found in repo.memory.why("src/money.py")["entries"]] == [entry_id]
     repo.write("src/money.py", EDITED)
     assert "has changed: src/money.py:L1-L6" in refresh(store)[0]
 
