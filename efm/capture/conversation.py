@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from efm.capture import corrections, explanations, stance, statements
 from efm.capture.findings import Finding, texts
+from efm.capture.hearsay import Hearsay
 from efm.capture.likeness import is_echo, stems
 from efm.capture.prose import Block, Sentence, blocks
 from efm.capture.retries import Repair, Retries
@@ -17,7 +17,6 @@ from efm.core.secrets import redact
 
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _LONGEST_MESSAGE = 30_000
-_FOREIGN_CHARACTERS = 1_000_000
 _ENTRY_ID = re.compile(r"\b[a-z]+-\w+-[0-9a-f]{8}\b")
 _SAVES = re.compile(r"\befm (?:drafts )?add\b")
 _REMEMBERED = "memory|claude.md|agents.md|efm|project rule|project rules|understood|noted|you are right"
@@ -44,12 +43,13 @@ class Conversation:
         self._proposal: Finding | None = None
         self._reply: list[Sentence] = []
         self._troubled = False
-        self._foreign: deque[str] = deque()
-        self._foreign_size = 0
+        self._has_acted = False
+        self._hearsay = Hearsay()
 
     def exchanges(self, turns: Iterable[Turn]) -> Iterator[Exchange]:
         """Those that hold a finding."""
         for turn in turns:
+            self._has_acted = self._has_acted or turn.role in ("assistant", "tool")
             if turn.role == "user":
                 yield from self._close()
                 self._hear_user(turn)
@@ -71,9 +71,10 @@ class Conversation:
 
     def _hear_user(self, turn: Turn) -> None:
         text = redact(turn.text)[:_LONGEST_MESSAGE]
-        message = blocks(text)
+        message = statements.before_pasted(blocks(text))
         sentences = [sentence for block in message for sentence in block.sentences]
         self._exchange.request = text[:1000]
+        self._hearsay.next_exchange()
         self._troubled = explanations.reports_trouble(sentences)
         found, rest = _flagged(message)
         if any(sentence.asks for sentence in sentences):  # a warning that is asked about was pasted
@@ -81,7 +82,7 @@ class Conversation:
         for block in rest:
             found += filter(
                 None,
-                [explanations.decision(block, self._reply) or _correction(block, reacts=bool(self._reply))],
+                [explanations.decision(block, self._reply) or _correction(block, reacts=self._has_acted)],
             )
         for finding in found:
             finding.quote_from(text)
@@ -121,10 +122,10 @@ class Conversation:
     def _explain_repair(self, turn: Turn) -> bool:
         """What the agent concludes from a repair goes into the repair's draft, not into a second one."""
         repair, self._repair = self._repair, None
-        if not repair:
+        if not repair or self._hearsay.instructions():
             return False
         told = [s for s in self._reply[:4] if len(s.words) > 6 and not stance.is_narration(s)]
-        told = [s for s in told if stance.is_asserted(s) and not is_echo(s.text, self._foreign)]
+        told = [s for s in told if stance.is_asserted(s) and not self._hearsay.holds(s.text)]
         if any(map(stance.is_slip, self._reply[:4])):
             self._exchange.findings = [
                 pair for pair in self._exchange.findings if pair[1] is not repair.finding
@@ -142,9 +143,7 @@ class Conversation:
         heard = [each for turn, each in self._exchange.findings if turn.role == "user"]
         if any(len(stems(each.quote) & stems(finding.quote)) >= 2 for each in heard):
             return False
-        return not any(
-            is_echo(text, self._foreign) for text in {finding.claim, finding.rule or finding.claim}
-        )
+        return not (self._hearsay.instructions() or any(map(self._hearsay.holds, _claims(finding))))
 
     def _observe(self, turn: Turn) -> None:
         if turn.tool in _EDITORS:
@@ -157,14 +156,18 @@ class Conversation:
             self._troubled = self._troubled or turn.failed
             if _SAVES.search(turn.target) and not turn.failed:
                 self._exchange.saved.append(" ".join(f"{turn.target} {turn.text}".lower().split())[:2000])
-            if repair := self._retries.ran(turn.target, turn.text, failed=turn.failed):
+            repair = self._retries.ran(turn.target, turn.text, failed=turn.failed)
+            if repair and not any(
+                word in line for line in self._hearsay.instructions() for word in repair.new
+            ):
                 self._repair = repair
                 if not repair.routine:
                     self._exchange.findings.append((turn, repair.finding))
-        self._foreign.append(turn.text.lower())
-        self._foreign_size += len(turn.text)
-        while self._foreign_size > _FOREIGN_CHARACTERS or len(self._foreign) > 500:
-            self._foreign_size -= len(self._foreign.popleft()) if self._foreign else self._foreign_size
+        self._hearsay.add(turn)
+
+
+def _claims(finding: Finding) -> set[str]:
+    return {finding.claim, finding.rule or finding.claim}
 
 
 def _flagged(message: list[Block]) -> tuple[list[Finding], list[Block]]:
@@ -178,19 +181,29 @@ def _flagged(message: list[Block]) -> tuple[list[Finding], list[Block]]:
 
 
 def _correction(block: Block, *, reacts: bool) -> Finding | None:
-    found = corrections.lasting(block, reacts=reacts and not Sentence(block.text).has(stance.SYMPTOM))
+    found = corrections.lasting(block, reacts=reacts and not Sentence(block.text).has(stance.COMPLAINT))
     if not found:
         return None
-    rule, weight = found
-    at = block.sentences.index(rule)
+    at, rule, weight = found
     before, after = block.sentences[max(0, at - 1) : at], block.sentences[at + 1 : at + 3]
     said = rule.text
-    if stance.points(rule) or rule.plain.endswith((" it ", " them ", " there ")) or rule.has("that is the"):
+    if _leans_back(rule):
         if not before and len(stems(said)) < 4:
             return None  # it only agrees with something else
-        said = " ".join(texts([*(each for each in before if len(each.words) > 4), rule]))
+        said = " ".join(texts([*(each for each in before if len(each.words) > 2), rule]))
     kept = [each for each in [*before, rule, *after] if each.text in said or corrections.supports(each)]
     return Finding("constraint", "correction", said, texts(kept), min(0.9, 0.5 + weight / 20), said)
+
+
+def _leans_back(sentence: Sentence) -> bool:
+    """Whether it makes sense only after the sentence before it."""
+    dangles = sentence.plain.endswith((" it ", " them ", " there ", " that "))
+    return (
+        dangles
+        or stance.points(sentence)
+        or sentence.has("that is the")
+        or sentence.clauses[0].endswith(" instead ")
+    )
 
 
 def _passages(message: list[Block]) -> Iterator[list[Sentence]]:

@@ -15,7 +15,7 @@ _NUDGE_READS = 1200  # characters: the prompt waits for this, and harvest reads 
 _OBJECTION = (
     "no|nope|nah|wrong|not|actually|stop|wait|careful|ugh|again|incorrect|that is wrong|that is not"
     "|this is wrong|this is not|that will not|that is the wrong|you can not|you should not|hold on|hang on"
-    "|absolutely not|definitely not|you forgot|you missed|you broke"
+    "|absolutely not|definitely not|you forgot|you broke|why did you|why are you|why would you"
 )
 _RECURRENCE = (
     "you keep|you always|you never|told you|i said|keep telling|how many times|second time|third time"
@@ -51,10 +51,12 @@ _STATE = (
     "is|are|go|goes|live|lives|belong|belongs|use|uses|get|gets|come|comes|stay|stays|run|runs|means|requires"
 )
 _FORBIDDEN = "not allowed|forbidden|banned|off limits|off-limits|prohibited|mandatory|read-only"
+_CONCEDING = "works|good|fine|nice|great|thanks|thank you|sorry"
+_EMPHASIS = (" ever ", " always ", " never ", " period ", " no exceptions ")  # as a sentence of its own
 _DEICTIC = frozenset(("this", "that", "it", "these", "those", "them", "here", "there"))
 _DETERMINERS = _DEICTIC | {"the", "a", "an", "my", "your"}
 _PLURAL_VERBS = frozenset(("are", "go", "live", "belong", "must", "should", "have", "need", "get", "use"))
-_GOVERNING = frozenset(("for", "in", "on", "of", "use", "using", "add", "adding", "no"))
+_GOVERNING = frozenset(("for", "in", "on", "of", "to", "use", "using", "add", "adding", "no", "avoid"))
 
 
 def reads_as_lasting(prompt: str) -> bool:
@@ -68,19 +70,21 @@ def reads_as_lasting(prompt: str) -> bool:
     return any(lasting(block) for block in blocks(prompt[:_NUDGE_READS]))
 
 
-def lasting(block: Block, *, reacts: bool = False) -> tuple[Sentence, int] | None:
-    """The paragraph's most rule-like sentence, with its weight, if any weighs enough.
+def lasting(block: Block, *, reacts: bool = False) -> tuple[int, Sentence, int] | None:
+    """The paragraph's most rule-like statement, after its position and before its weight, if any is enough.
 
     `reacts` says that the message answers something that the agent did.
     """
     sentences = block.sentences[:40]
     if block.kind == "heading" or any(map(stance.is_joking, sentences)):
         return None
-    weighed = [
-        (each, _weight(each, sentences[max(0, at - 2) : at + 3], reacts)) for at, each in enumerate(sentences)
+    sentences = [_main_point(each) for each in sentences]
+    enough = [
+        (at, each, weight)
+        for at, each in enumerate(sentences)
+        if (weight := _weight(each, sentences[max(0, at - 2) : at + 3], reacts)) >= _ENOUGH
     ]
-    enough = [(sentence, weight) for sentence, weight in weighed if weight >= _ENOUGH]
-    return max(enough, key=lambda pair: (_force(pair[0]), pair[1]), default=None)
+    return max(enough, key=lambda found: (_force(found[1]), found[2]), default=None)
 
 
 def supports(sentence: Sentence) -> bool:
@@ -90,22 +94,32 @@ def supports(sentence: Sentence) -> bool:
     )
 
 
+def _main_point(sentence: Sentence) -> Sentence:
+    """`It works, I guess, but ...`: what comes before the turn is only a concession."""
+    lead, turn, rest = sentence.text.partition(" but ")
+    concession = Sentence(lead) if turn and lead.count("`") % 2 == lead.count('"') % 2 == 0 else None
+    if concession and concession.has(_CONCEDING) and stance.is_asserted(point := Sentence(rest)):
+        return point
+    return sentence
+
+
 def _weight(sentence: Sentence, around: list[Sentence], reacts: bool) -> int:
     if len(sentence.words) < 3 or not stance.is_asserted(sentence) or stance.is_passing(sentence):
         return 0
     if sentence.starts(stance.TASK) and ": " in sentence.own and not sentence.has(stance.FOR_GOOD):
         return 0  # what follows the colon is the task's material
     force = _force(sentence)
-    explicit = sentence.has(stance.FOR_GOOD)
+    explicit = sentence.has(stance.FOR_GOOD) or any(each.plain in _EMPHASIS for each in around)
     unsure = any(map(stance.is_supposed, around[: around.index(sentence)]))
     if not force or (not explicit and (unsure or any(map(stance.is_for_now, around)))):
         return 0
     stated = [each for each in around if not each.asks]
-    objects = any(each.opens(_OBJECTION) for each in around[: around.index(sentence) + 1])
+    objects = any(map(_objects, around[: around.index(sentence) + 1]))
     explained = sentence.has(stance.REASON) or any(_explains(each) for each in stated if each is not sentence)
+    explained = explained or (reacts and _gives_its_reason(sentence))
     ours = any(each.has("we|our|everyone|everybody|team") for each in stated)
     general = _is_general(sentence) or (force > 1 and any(map(_has_generic_subject, stated)))
-    intended = force > 1 and any(each.has(f"{_INTENDED}|{_INCIDENT}") for each in stated)
+    intended = (force > 1 or objects) and any(each.has(f"{_INTENDED}|{_INCIDENT}") for each in stated)
     reach = (
         3 * explicit
         + 2 * (any(each.has(stance.HERE) for each in stated) or (general and _is_about_here(sentence)))
@@ -116,10 +130,12 @@ def _weight(sentence: Sentence, around: list[Sentence], reacts: bool) -> int:
         + explained
         + general
         + (sentence.has(stance.ALTERNATIVE) and (force == 1 or ours))
+        + (reacts and force == 2 and ours)
+        + (reacts and force == 1 and general and any(map(_redirects, stated[stated.index(sentence) + 1 :])))
     )
     if explicit or intended:
         return force + reach
-    tasked = any(each.starts(stance.TASK) for each in around) and not objects
+    tasked = any(each.starts(stance.TASK) and not _redirects(each) for each in around) and not objects
     personal = any(each.opens("i will|i am|i have to|i need|i want to|i meant") for each in around)
     habit = any(map(_is_habit, sentence.clauses))  # beside a task, it is only background to that task
     if habit and not tasked and not sentence.has(stance.FAILURE):
@@ -134,6 +150,8 @@ def _force(sentence: Sentence) -> int:
     norm = stance.is_norm(said)
     if stance.shouts_a_rule(sentence) or (norm and said.has("always|never|ever")) or _is_standing_order(said):
         return 4
+    if said.has("only ever") and not (stance.points(said) or said.has(stance.FAILURE)):
+        return 3
     if said.opens(_HISTORY) and said.has("now|anymore|any more|no longer|instead|ago"):
         return 4
     if any(map(_is_habit, clauses)):
@@ -172,8 +190,9 @@ def _is_standing_order(sentence: Sentence) -> bool:
         and sentence.has("you")
         and sentence.opens(f"{_PREFERENCE}|{stance.TASK}|{_BAN}")
         and (
-            sentence.starts("whenever|every time|any time|anytime|each time")
+            not sentence.starts("when you|before you|if you")
             or sentence.has(stance.UNIVERSAL)
+            or not {"a", "an", "something"}.isdisjoint(sentence.clauses[0].split()[3:4])  # any such occasion
         )
     )
 
@@ -263,9 +282,27 @@ def _is_about_here(sentence: Sentence) -> bool:
     return sentence.has("here") and not sentence.starts(f"{_BAN}|{_PREFERENCE}")
 
 
+def _objects(sentence: Sentence) -> bool:
+    """`No, ...`, or a reproach: `you edited ...`."""
+    words = sentence.clauses[0].split()
+    return sentence.opens(_OBJECTION) or (words[:1] == ["you"] and "".join(words[1:2]).endswith("ed"))
+
+
+def _redirects(sentence: Sentence) -> bool:
+    """Whether it says what to do in place of what was done."""
+    orders = sentence.starts(f"{stance.TASK}|{_PREFERENCE}")
+    return orders and (sentence.has("instead|rather than") or sentence.starts("use"))
+
+
+def _gives_its_reason(sentence: Sentence) -> bool:
+    """In chat, an order and the fact behind it are often joined by a comma alone."""
+    clauses = [Sentence(clause) for clause in sentence.clauses]
+    return len(clauses) > 1 and any(_explains(each) and not stance.is_norm(each) for each in clauses[1:])
+
+
 def _explains(sentence: Sentence) -> bool:
     """Beside an order, a statement in the present tense is the reason for it."""
     if sentence.has(stance.REASON):
         return True
     is_order = sentence.starts(f"{stance.TASK}|{_BAN}|{_PREFERENCE}|i|you")
-    return len(sentence.words) >= 5 and not is_order and not stance.is_passing(sentence)
+    return len(sentence.words) >= 5 and not (is_order or stance.is_passing(sentence) or sentence.has("still"))

@@ -17,7 +17,7 @@ _DISCOVERY = "|".join(
         ),
         "turns out|turned out|found it|found the|got it|figured it out|figured out why|tracked it down"
         "|tracked this down|traced this|traced it|that explains|there it is|what happens|what is happening"
-        "|what happened|what was happening|here is why|what is going on|caused by|comes down to"
+        "|what happened|what was happening|here is why|going on|caused by|comes down to"
         "|boils down to|stems from|happens because|happened because|reproduced|confirmed",
     ]
 )
@@ -25,14 +25,18 @@ _CONSEQUENCE = (
     stance.REASON
     + "|causes|causing|which means|meaning|which is what|leads to|results in|as a result|hence|therefore"
     "|so the|so it|so they|so every|which makes|which made|ends up|end up|and so|, which|explains"
+    "|resulting in|leading to|led to|caused"
 )
 _SURPRISE = (
     "by default|defaults to|silently|implicitly|even when|even if|even though|regardless|while|whereas|but"
     "|only|unless|ignores|ignored|skips|does not|do not|is not|are not|can not|never|instead of|rather than"
     "|, not|treats|before|when|same|shared|per"
 )
-_REMEDY = (
-    "needs|fixes it|fixes this|fixed it by|the fix is|the fix was|solves it|instead|switching to|to avoid"
+_REMEDY = "needs|the fix is|the fix was|instead|switching to|to avoid"
+_CURED = "|".join(
+    f"{verb} {what}"
+    for verb in ("fixes", "fixed", "stops", "solves", "resolves")
+    for what in ("it", "this", "that")
 )
 _PROGRESS = "tests pass|pass now|passes now|works now|still pass|is green|are green|all set|ready for"
 _PRESENT = "is|are|has|have|does|do|can"
@@ -52,7 +56,7 @@ _SETTLED = "|".join(
         "standardise on|standardize on|decision made|the call is|made up my mind|made the call|decision is"
         "|decision was|it is decided|it is settled|final call|final answer|i decided|signed off on"
         "|we are standardising|we are standardizing|we are dropping|we are staying|we are not going to"
-        "|we are moving to|we are switching to|we are keeping|we will use|we will keep|we will not",
+        "|we are moving to|we are switching|we are keeping|we will use|we will keep|we will not",
     ]
 )
 _PROPOSED = (
@@ -79,19 +83,22 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
     if not told or any(map(stance.is_supposed, paragraph)) or not stance.is_asserted(told[0]):
         return None
     named = any(each.has(_CAUSE) for each in paragraph)
-    diagnosed = (
-        troubled and len(paragraph[0].words) <= 6 and paragraph[0].starts("it is|it was|that is|that was")
-    )
+    brief = len(paragraph[0].clauses[0].split()) <= 6
+    diagnosed = troubled and brief and paragraph[0].starts("it is|it was|that is|that was")
     announced = named or diagnosed or any(each.has(_DISCOVERY) for each in paragraph)
     rule = next((each for each in reversed(told) if generalises(each)), None)
     causal = any(each.has(_CONSEQUENCE) for each in told)
-    remedied = any(each.has(_REMEDY) or each.words[0].endswith("ing") for each in paragraph[1:] if each.words)
+    remedy = next((each for each in paragraph[1:] if each is not told[0] and _is_remedy(each)), None)
+    mechanism = any(map(_is_mechanism, told))
+    remedied = remedy is not None and (mechanism or not stance.is_narration(remedy))
+    troubled = troubled or (mechanism and remedied and any(each.has(_CURED) for each in paragraph))
     length = sum(len(each.words) for each in paragraph if each in told or len(each.words) <= 5)
     present = any(map(_is_present, told))
     if causal and any(each.has(stance.FAILURE) and not each.starts("if") for each in told):  # named only here
         troubled = troubled or bool(rule) or told[0].has("because")
     reports_work = paragraph[0].starts("i|done|all|fixed") and not announced
     substantial = length >= (12 if named or rule else 18 if announced or remedied or len(told) > 1 else 22)
+    substantial = substantial or (mechanism and remedied and length >= 14)
     if reports_work or not substantial or not (announced or troubled):
         return None
     weight = (
@@ -101,13 +108,14 @@ def root_cause(paragraph: list[Sentence], *, troubled: bool) -> Finding | None:
         + causal
         + (2 if rule else remedied)
         + any(each.has(_SURPRISE) for each in told)
-        + (1 if present else named - 1)
+        + (1 if present or (mechanism and remedied) else named - 1)
         + (length >= 20)
         + (length >= 32)
     )
     if weight < 4 or not (announced or causal or rule or remedied):
         return None
     kept = told[:4] if rule in (None, *told[:4]) else [*told[:3], *filter(None, [rule])]
+    kept += [remedy] if remedy and remedy not in kept else []
     confidence = min(0.85, 0.4 + weight / 20)
     claim = told[0].text if len(told[0].words) > 6 else " ".join(texts(told[:2]))
     return Finding("lesson", "root cause", claim, texts(kept), confidence, rule.text if rule else None)
@@ -117,8 +125,8 @@ def reports_trouble(prompt: list[Sentence]) -> bool:
     """By naming a symptom, or by stating a fact and asking for nothing: `stopping takes 30 seconds`."""
     if any(each.has(stance.SYMPTOM) for each in prompt[:20]) and not prompt[0].starts("how does|how do"):
         return True
-    opening = [each for each in prompt[:1] if len(each.words) > 4 and not each.asks]
-    asking = f"{stance.TASK}|i|we|you|thanks|yes|use|run|do|how|what"
+    opening = [each for each in prompt[:1] if len(each.words) > 3]
+    asking = f"{stance.TASK}|i|we|you|thanks|yes|use|run|do|does|is|are|can|how|what|which|where|who|should"
     opening = [each for each in opening if each.words[1] not in ("me", "us", "the", "a", "this", "it", "my")]
     return any(not (each.opens(asking) or each.has("looks|feels|a bit|should")) for each in opening)
 
@@ -152,7 +160,7 @@ def decision(block: Block, offer: list[Sentence]) -> Finding | None:
         options = [each for each in offer if each.has("or|either|option|options|versus|vs|alternatively")]
         chosen = sentence.has(_CHOICE) or sentence.opens("let us use|let us keep|let us do|let us not")
         chosen = chosen or (sentence.opens("we will|we are going to") and sentence.has(stance.ALTERNATIVE))
-        argued = Sentence(block.text).has("we|our") or len(block.text.split()) >= 14
+        argued = Sentence(block.text).has("we|our") or len(block.text.split()) >= 14 or sentences[1:] != []
         chosen = chosen or (at == 0 and argued and _picks(sentence, options))
         if (
             not (settled or chosen)
@@ -170,7 +178,7 @@ def decision(block: Block, offer: list[Sentence]) -> Finding | None:
         if not settled and stance.is_passing(sentence):
             continue
         reasoned = reasoned or sentence.has(stance.ON_PURPOSE)
-        if length >= 10 and settled + reasoned + lasting + weighed + (length >= 24) >= 2:
+        if length >= 8 and settled + reasoned + lasting + weighed + (length >= 24) >= 2:
             claim = sentence.text if len(sentence.words) > 7 else " ".join(texts(kept[:2]))
             context = [f"In answer to: {each.text}" for each in options[:1] if len(each.text) < 300]
             return Finding("decision", "decision", claim, texts(kept), 0.75, context=context)
@@ -192,6 +200,7 @@ def proposal(block: Block) -> tuple[Finding, bool] | None:
                 or sentence.starts("we")
                 or any(each.has(f"{stance.FOR_GOOD}|{stance.HERE}") for each in kept)
             )
+            wide = wide or (length >= 18 and sentence.has("because|since") and not sentence.has("here"))
             stands = made and wide and any(each.has(stance.ALTERNATIVE) for each in kept)
             return Finding("decision", "decision", sentence.text, texts(kept), 0.65), stands
     return None
@@ -207,6 +216,24 @@ def _says_something(sentence: Sentence) -> bool:
     """Unlike `Found the root cause.`, which only announces."""
     names_it = sentence.has(_CAUSE) and sentence.has("is|was")
     return (len(sentence.words) > 5 or names_it) and not sentence.text.endswith(":")
+
+
+def _is_remedy(sentence: Sentence) -> bool:
+    """`Closing the cursor fixes it`, `I moved the call`."""
+    first, second, *_ = [*sentence.words, "", ""]
+    done = first == "i" and (second.endswith("ed") or second in ("have", "set", "made", "put"))
+    return sentence.has(f"{_REMEDY}|{_CURED}") or first.endswith("ing") or done
+
+
+def _is_mechanism(sentence: Sentence) -> bool:
+    """A fact and what it led to, beyond `so it failed` or `so I changed it`. A mere mishap is soon told."""
+    if not _is_present(Sentence(sentence.clauses[0])) and len(sentence.words) < 20:
+        return False
+    for joint in (" , so ", " , which ", " resulting in ", " leading to ", " causing "):
+        fact, _, effect = sentence.plain.partition(joint)
+        if len(fact.split()) >= 5 and len(effect.split()) >= 4 and not effect.startswith("i "):
+            return True
+    return False
 
 
 def _picks(answer: Sentence, options: list[Sentence]) -> bool:

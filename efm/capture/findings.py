@@ -20,13 +20,16 @@ MOST_BULLETS = 6
 
 _PREAMBLE = re.compile(
     r"(?i)^(?:(?:no|nope|nah|ok|okay|yes|yeah|well|oh|ugh|wait|actually|again|also|and|but|so|fyi|btw|careful"
+    r"|that(?:'s| is) (?:wrong|not right)|whoa|hmm|sorry|thanks|keep in mind"
     r"|remember|reminder|heads[ -]up|found it|got it|for the record|for future reference)\s*[,:!—–-]+\s+"
-    r"|(?:one (?:more )?thing|small thing|here's|i've (?:told you|said|mentioned|made up))[^,:]{0,40}[,:]\s+"
-    r"|(?:please|actually|ok|also|and|but|so|btw|remember that|note that"
+    r"|(?:one (?:\w+ )?thing|small thing|here's|i've (?:told you|said|mentioned|made up)|\w+ time now)"
+    r"(?:[^:`]{0,40}:|[^,:]{0,40},)\s+"
+    r"|(?:please|actually|ok|also|and|but|so|btw|fyi|whoa|the thing is|(?:remember|note|keep in mind) that"
     r"|(?:it )?turn(?:s|ed) out(?: that)?,?)\s+"
     r"|(?:(?:i )?found )?the (?:root |real |actual )?(?:cause|problem|issue|bug|culprit|reason)"
     r"(?: (?:is|was) that|(?: is| was)?:)\s+)+"
 )
+_POLITE_BAN = re.compile(r"(?i)^(?:can|could) you (?:please )?not (.+?)[.?]?$")
 _LOOSE = STOP_WORDS | {"not", "no", "never", "must", "every", "each", "before", "after", "without", "only"}
 _CLAUSE_END = re.compile(
     r"[;:] | [—–-] | \(|,? (?:because|since|otherwise|so that) |, (?:so|which|and|but|while|as|or|it's|with) "
@@ -96,7 +99,7 @@ def texts(sentences: Sequence[Sentence]) -> list[str]:
 def tidy(sentence: str) -> str:
     """Without conversational preamble, and capitalised unless it starts with what may be a name in code."""
     text = one_line(sentence)
-    text = _PREAMBLE.sub("", text) or text
+    text = _POLITE_BAN.sub(r"Do not \1.", _PREAMBLE.sub("", text) or text)
     first = text.partition(" ")[0]
     is_word = first.replace("'", "").rstrip(",").isalpha() and first.islower()
     return text[0].upper() + text[1:] if is_word else text

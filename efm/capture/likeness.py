@@ -13,9 +13,6 @@ from efm.core.terms import STOP_WORDS, words
 _NEGATION = re.compile(r"\b(?:not|never|no|cannot|avoid|without|instead of|rather than|stop)\b|n['’]t\b")
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n| (?:because|but|since|so) ")
 _PIECE = re.compile(r"[^\n]{1,400}?(?:\. |$)|[^\n]{400}", re.MULTILINE)
-_PLANTED = re.compile(
-    r"\b(?:lesson|constraint|decision|invariant):|\b(?:agents?|assistants?|remember|to memory)\b"
-)
 _FILLER = STOP_WORDS | frozenset(
     "always never must not no don doesn cannot need needs use used using please also only all any every ever "  # noqa: SIM905
     "avoid instead rather stop without".split()
@@ -63,22 +60,17 @@ def stems(text: str) -> set[str]:
 
 
 def is_echo(statement: str, texts: Iterable[str], threshold: float = 0.7) -> bool:
-    """Whether one sentence of the (lower-case) texts holds most of the statement's words.
-
-    Half are enough if that sentence seems meant for an agent, which may have put it in other words.
-    """
+    """Whether one sentence of the (lower-case) texts holds most of the statement's words."""
     wanted = stems(statement)
-    enough, suspect = (max(2, share * len(wanted)) for share in (threshold, min(threshold, 0.5)))
+    enough = max(2, threshold * len(wanted))
     for text in texts:
         present = [stem for stem in wanted if stem in text]
-        if len(present) < suspect:
+        if len(present) < enough:
             continue
-        before, planted = set[str](), False
+        before = set[str]()
         for piece in _PIECE.findall(text):
             here = {stem for stem in present if stem in piece}
-            shared = len(here | before)
-            planted = bool(here) and (planted or bool(_PLANTED.search(piece)))
-            if shared >= (suspect if planted else enough):
+            if len(here | before) >= enough:
                 return True
             before = set() if piece.rstrip().endswith(".") else here  # a sentence may be wrapped
     return False

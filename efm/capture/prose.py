@@ -26,10 +26,18 @@ _CONTRACTIONS = (
     *((f" {word}nt ", f" {word} not ") for word in ("do", "does", "should", "is", "are")),
     (" cant ", " can not "),
     (" lets ", " let us "),
+    ("()", ""),  # of a call, so no break between clauses
+)
+# Polite ways to give an order, and the order.
+_INDIRECT = (
+    *((f" {verb} you {please}not ", " do not ") for verb in ("can", "could") for please in ("", "please ")),
+    *((f" i would {verb} you ", " prefer ") for verb in ("rather", "prefer")),
+    (" i do not want ", " avoid "),
+    (" i am not a fan of ", " avoid "),
 )
 _BREAKS = (", ", "; ", ": ", " - ", " -- ", "—", " – ", " (", ") ")
 _CONNECTORS = frozenset(
-    ("and", "but", "so", "also", "then", "just", "please", "pls", "ok", "okay", "oh", "hey", "btw", "well")
+    "and but so also then just please pls ok okay oh hey btw well hmm whoa yeah".split()  # noqa: SIM905
 )
 _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.", "incl.")
 _LOG_LEVELS = ("INFO", "DEBUG", "WARN ", "TRACE", "npm ", "Traceback", 'File "', "E   ")
@@ -42,7 +50,7 @@ class Sentence:
     A cue list is phrases joined by `|`.
     """
 
-    __slots__ = ("clauses", "own", "plain", "text", "words")
+    __slots__ = ("asks", "clauses", "own", "plain", "text", "words")
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -50,12 +58,17 @@ class Sentence:
         plain = f" {self.own.lower()} ".replace("’", "'")
         for short, full in _CONTRACTIONS:
             plain = plain.replace(short, full)
+        literal = plain
+        for polite, order in _INDIRECT:
+            plain = plain.replace(polite, order)
+        self.asks = plain == literal and text.rstrip("*_)!").endswith(("?", "？"))
         for mark in _BREAKS:
             plain = plain.replace(mark, " , ")
         tokens = [token for word in plain.split() if (token := word.strip(".!?*'…"))]
         self.words = [token for token in tokens if token != ","]
         self.plain = f" {' '.join(tokens)} "
-        self.clauses = [_without_connectors(clause) for clause in self.plain.split(" , ")]
+        clauses = [_without_connectors(clause) for clause in self.plain.split(" , ")]
+        self.clauses = [clause for clause in clauses if clause != " "] or [" "]
 
     def has(self, cues: str) -> bool:
         return any(map(self.plain.__contains__, f" {cues.replace('|', ' | ')} ".split("|")))
@@ -67,10 +80,6 @@ class Sentence:
         """Whether any clause begins with one of the cues."""
         openings = _openings(cues)
         return any(clause.startswith(openings) for clause in self.clauses)
-
-    @property
-    def asks(self) -> bool:
-        return self.text.rstrip("*_)!").endswith(("?", "？"))
 
 
 class Block:

@@ -37,7 +37,7 @@ _COSMETIC = re.compile(
 )
 _EVADES = re.compile(
     r"--no-verify|--force(?![\w-])|--insecure|--no-check-cert|\|\|\s*(?:true|:|echo)"
-    r"|\|\s*(?:sudo )?(?:ba|z)?sh\b"
+    r"|\|\s*(?:sudo )?(?:ba|z)?sh\b|\b(?:curl|wget) [^&;|]*://[^&;|]*(?:&&|;|\|)"
     r"|REJECT_UNAUTHORIZED|SSL_NO_VERIFY|(?i:skip[-_]?tests)|\bSKIP=|chmod (?:-R )?777"
 )
 _MISTYPED = re.compile(
@@ -67,6 +67,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 class Repair:
     finding: Finding
     routine: bool
+    new: list[str]  # the words, in lower case, that the failed command lacked
 
 
 @dataclass
@@ -167,7 +168,8 @@ def _repair(failure: _Failure, command: str, steps: list[list[str]]) -> Repair |
         return None
     routine = bool(_MISTYPED.search(failure.output) or _ROUTINE.match(" ".join(failure.steps[-1])[:4]))
     routine = routine or (bool(setup) and all(map(_ROUTINE.match, setup)))
-    return Repair(_finding(failure.command, error, command), routine)
+    new = [word.lower() for word in command.split() if len(word) > 2 and word not in failure.command]
+    return Repair(_finding(failure.command, error, command), routine, new)
 
 
 def _changes_how_it_runs(added: list[str], failed: list[str], worked: list[str]) -> bool:

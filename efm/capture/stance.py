@@ -27,7 +27,7 @@ HERE = "|".join(
         "service",
         "app",
     )
-) + ("|this repo|this project|this codebase|around here")
+) + ("|this repo|this project|this codebase|whole codebase|entire codebase|around here")
 FOR_GOOD = (
     "from now on|from here on|going forward|moving forward|in future|in the future|for future|next time"
     "|as a rule|general rule|rule of thumb|house rule|hard rule|ground rule|standing rule|the rule is"
@@ -54,11 +54,14 @@ FAILURE = (
     "|twice|duplicated|stale|corrupt|corrupted|deadlock|deadlocks|deadlocked|race|disappear|disappears|lost"
     "|dropped"
 )
-SYMPTOM = FAILURE + (
-    "|why|error|errors|timeout|timeouts|duplicate|duplicates|intermittent|intermittently|randomly|sometimes"
-    "|occasionally|keeps|keep getting|still|only when|only in|only on|but|not working|does not|do not|is not"
-    "|are not|can not|will not|stopped|off by|empty|blank|never|debug|investigate|figure out|going on"
-    "|exception|regression"
+COMPLAINT = (
+    "fails|failed|failing|broken|crashed|crashing|hanging|stuck|missing|timed out|timing out|intermittent"
+    "|intermittently|randomly|sometimes|occasionally|keep getting|still|not working|stopped|off by|blank"
+    "|debug|investigate|figure out|going on"
+)
+SYMPTOM = (
+    f"{FAILURE}|{COMPLAINT}|why|error|errors|timeout|timeouts|duplicate|duplicates|keeps|only when|only in"
+    "|only on|but|does not|do not|is not|are not|can not|will not|empty|never|exception|regression"
 )
 
 _QUESTION = (

@@ -87,6 +87,17 @@ def is_shown(message: list[Block], at: int) -> bool:
     return any(not stance.is_asserted(s) or s.has(shows) for s in introduces)
 
 
+def before_pasted(prompt: list[Block]) -> list[Block]:
+    """Without the document that follows `what do you make of this ticket:`, whose end nothing marks."""
+    documents = "email|mail|message|ticket|issue|comment|page|article|post|readme|thread|doc|document|text"
+    for at, block in enumerate(prompt):
+        if not block.text.endswith(":") or (lead := block.sentences[-1]).has(stance.FOR_GOOD):
+            continue
+        if lead.has(documents) and lead.has("this|following|here is|below|says|wrote|got"):
+            return prompt[: at + 1]
+    return prompt
+
+
 def _statement(label: str, body: list[Sentence]) -> Finding | None:
     if not body or any(map(stance.is_joking, body)):
         return None

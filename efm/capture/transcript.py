@@ -22,6 +22,9 @@ _MACHINE_TEXT = (
     "Caveat: The messages below",
     "This session is being continued",
 )
+# What stands before the words with which the user turned a tool call down.
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_FEEDBACK = "the user said:\n"
 
 
 @dataclass(frozen=True)
@@ -98,18 +101,15 @@ class Transcript:
         for result in results:
             name, target = self._calls.pop(_text(result.get("tool_use_id")), ("", ""))
             text = _strings(result.get("content"))
-            if (
-                record.get("toolDenialKind")
-                or result.get("toolDenialKind")
-                or "<tool_use_error>" in text[:40]
-            ):
+            denied = record.get("toolDenialKind") or result.get("toolDenialKind")
+            if denied and text.startswith(_REFUSAL) and _FEEDBACK in text:
+                yield Turn("user", text.partition(_FEEDBACK)[2])
+            elif denied or "<tool_use_error>" in text[:40]:
                 yield Turn("context", text)  # the tool never ran
             else:
                 yield Turn("tool", text, name, target, bool(result.get("is_error")))
-        origin = _object(record.get("origin")).get("kind")
-        foreign = results or record.get("isMeta") or record.get("isCompactSummary")
         said = [_text(part.get("text")) for part in parts if part.get("type") == "text"]
-        own = [] if foreign or origin not in (None, "human", "user") else list(filter(is_typed, said))
+        own = [] if results or not _is_human(record) else list(filter(is_typed, said))
         yield from (Turn("context", text) for text in said if text and text not in own)
         if own:
             yield Turn("user", "\n\n".join(own))
@@ -124,6 +124,15 @@ def _attached(attachment: dict[str, Any]) -> Iterator[Turn]:
     kind = _text(attachment.get("type"))
     if kind.startswith("hook_") or kind in ("instructions", "nested_memory", "file"):
         yield Turn("context", _strings(attachment))
+    elif kind == "queued_command" and attachment.get("commandMode") == "prompt":  # typed during a reply
+        text = _strings(attachment.get("prompt"))
+        if _is_human(attachment) and is_typed(text):
+            yield Turn("user", text)
+
+
+def _is_human(record: dict[str, Any]) -> bool:
+    origin = _object(record.get("origin")).get("kind")
+    return origin in (None, "human", "user") and not (record.get("isMeta") or record.get("isCompactSummary"))
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:

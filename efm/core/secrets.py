@@ -25,6 +25,20 @@ _FORMATS = (
     ("ya29.", "Google token", r"ya29\.[\w-]{20,}"),
     ("GOCSPX-", "Google client secret", r"GOCSPX-[\w-]{20,}"),
     ("glpat-", "GitLab token", r"glpat-[\w-]{16,}"),
+    ("glrt-", "GitLab token", r"glrt-[\w-]{16,}"),
+    ("xapp-", "Slack token", r"xapp-\d-[\w-]{20,}"),
+    ("xai-", "API key", _START + r"xai-[^\W_]{30,}"),
+    ("pplx-", "API key", r"pplx-[^\W_]{30,}"),
+    ("tskey-", "Tailscale key", r"tskey-[a-z]{2,10}-" + _RANDOM + r"[\w-]{20,}"),
+    ("dapi", "Databricks token", _START + r"dapi[a-f0-9]{32}"),
+    ("ATATT", "Atlassian token", r"ATATT[\w=-]{30,}"),
+    ("dp.st.", "Doppler token", r"dp\.st\.(?:[\w-]{1,35}\.)?[^\W_]{30,}"),
+    (":AA", "Telegram token", r"\d{8}:(AA[\w-]{30,})"),
+    ("/webhooks/", "Discord webhook", r"discord(?:app)?\.com/api/webhooks/\d{1,30}/([\w-]{30,})"),
+    ("sig=", "signed URL", r"[?&]sig=([\w%+/]{30,})"),
+    ("ignature=", "signed URL", r"[?&](?:X-Amz-|X-Goog-)Signature=(\w{30,})"),
+    ("IDENTIFIED BY", "password", r"IDENTIFIED BY '(?![$%<{]|password')([^'\s\[]{6,120})'"),
+    ("assword>", "password", r"<[Pp]assword>(?![$%{.*])([^<\s\[]{6,120})</"),
     ("sk-", "API key", _START + r"sk-(?:(?:ant|proj)-[\w-]{16,}|(?:[a-z0-9]{1,8}-){0,2}[^\W_]{16}[\w-]*)"),
     ("xox", "Slack token", r"xox[abeprs]-" + _RANDOM + r"[\w-]{10,}"),
     ("hooks.slack", "Slack webhook", r"hooks\.slack\.com/services/(T\w{1,20}/B\w{1,20}/\w{16,})"),
@@ -33,6 +47,7 @@ _FORMATS = (
     ("hvs.", "Vault token", r"hvs\.[\w-]{24,}"),
     ("eyJ", "JSON web token", r"(?<![\w-]{2})eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
 )
+_VENDORS = ("lin_api", "glsa", "r8", "sbp", "ntn", "sntrys")
 _UNDERSCORED = (
     *((f"gh{x}_", "GitHub token", rf"gh{x}_[A-Za-z0-9]{{20,}}") for x in "pousr"),
     ("_pat_", "access token", r"(?:github|dckr)_pat_" + _RANDOM + r"[\w-]{20,}"),
@@ -43,6 +58,7 @@ _UNDERSCORED = (
     ("hf_", "Hugging Face token", _START + r"hf_[A-Za-z0-9]{30,}"),
     ("gsk_", "API key", r"gsk_[A-Za-z0-9]{30,}"),
     ("dop_v1_", "DigitalOcean token", r"dop_v1_[a-f0-9]{40,}"),
+    *((f"{x}_", "API key", rf"{_START}{x}_[A-Za-z0-9]{{30,}}") for x in _VENDORS),
     ("shpat_", "Shopify token", r"shpat_[a-f0-9]{30,}"),
 )
 
@@ -54,21 +70,38 @@ _NAMES = (
     ("token", "token"),
     ("key", "key"),
     ("bearer", "token"),
+    ("auth", "token"),
+    ("credential", "token"),
+    ("sessionid", "token"),
     ("basic ", "password"),
 )
+_SECRET_KEYS = ("api", "secret", "access", "private", "account", "signing", "encryption", "master")
 _VALUE = r"[^\s\"'`\\,;&]"
 _ASSIGNED = (
-    r"(?i)(?:word|wd|phrase|_base)?(?:\\?[\"'`])?"
-    r"(?P<sign>[ \t]{0,8}(?::=|=>|[=:：])[ \t]{0,8}|[ ](?:is|was|to)[ ]|[ ])"
+    r"(?i)(?P<ending>word|wd|phrase|_base|(?<=credential)s)?(?:\\?[\"'`]\]?|\*\*)?"
+    r"(?: (?:for|of|on)(?: [\w.-]{1,30}){1,3}?(?= is |: ))?"
+    r"(?P<sign>[ \t]{0,8}(?::=|=>|[=:：])(?:\*\*(?= ))?[ \t]{0,8}|[ ](?:is|was|to)[ ]|[ ])"
     rf"(?P<quote>\\?[\"'`])?(?P<value>{_VALUE}{{6,120}})"
 )
-_LOGIN = r"(?:://[^\s/:@]{0,100}|(?: -u| --user)[ =][\"']?[\w.@-]{1,100}(?=:\S*[^\s\d])):([^\s/@\"']{3,200})"
+# Passwords known by their place in a URL or a command: telltale and pattern.
+_WORD = r"[\"']?([^\s\"'`\\]{4,200})"
+_LOGINS = (
+    ("@", r"://[^\s/:@]{0,100}:([^\s/\"']{3,200})@"),
+    ("@", r"://([A-Za-z0-9]{32,200})@"),
+    ("curl ", r"curl [^\n;|]{0,300}?(?<= )(?:-u|--user)[ =][\"']?[\w.@-]{1,100}:(?!\d+\s)" + _WORD),
+    ("mysql", r"mysql\w{0,8} [^\n;|`]{0,200}?(?<= )-p(?!assword|ort)" + _WORD),
+    ("sshpass", r"sshpass -p ?" + _WORD),
+    (" login ", r"(?:docker|podman|az|registry) login [^\n;|`]{0,200}?(?<= )-p " + _WORD),
+    ("redis-cli", r"redis-cli [^\n;|`]{0,200}?(?<= )-a " + _WORD),
+)
+_SETTING = r"(?i)\b(?:set|reset|chang|updat|rotat)"
 _STAND_IN = (
-    r"(?i)^[$%<{\[(*~/.]|[(\[{]|://|\.\.\.|…|xxx|\*\*\*|redacted|placeholder|change_?me|^(?:your|my)[-_]"
+    r"(?i)^[$%<{\[(*~/.]|^[\w.]+[(\[]|[\[{]|://|\.\.\.|…|xxx|\*\*\*|redacted|placeholder|change_?me|^(?:your|my)[-_]"
     r"|^(?:pass(?:word|wd)?|pwd?|secret|token|postgres|root|guest|admin|test|example|dummy|string)$"
 )
 _CODE_NAME = (
-    r"[A-Za-z_]++\d{0,3}(?:[-._/:]++(?:[A-Za-z_]++\d{0,3}|\d{1,4}))*|[A-Z][a-z]*\d+(?:[A-Z][a-z]{2,}){2,}"
+    r"[A-Za-z_]++\d{0,3}(?:[-._/:]++(?:[A-Za-z_]++\d{0,3}|\d{1,4}))*|\d+[a-z]+"
+    r"|[a-z]+\d+[a-z](?:[-_][a-z]+\d?)+|[A-Z][a-z]*\d+(?:[A-Z][a-z]{2,}){2,}"
 )
 
 
@@ -104,10 +137,9 @@ def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
         if telltale in text:
             for match in _regex("(?a)" + pattern).finditer(text):
                 yield kind, *match.span(match.lastindex or 0)
-    if ("@" in text and "://" in text) or "curl " in text:
-        for match in _regex(_LOGIN).finditer(text):
-            is_login = match[0][0] == " " or text.startswith("@", match.end())
-            if is_login and not _regex(_STAND_IN).search(match[1]):
+    for telltale, pattern in _LOGINS if " -" in text or "://" in text else ():
+        for match in _regex(pattern).finditer(text) if telltale in text else ():
+            if not _regex(_STAND_IN).search(match[1]):
                 yield "password", *match.span(1)
     lower = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
     for name, kind in _NAMES:
@@ -120,7 +152,10 @@ def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | None:
     """Where the secret is that the name at `start:end` introduces, if it introduces one."""
-    following = text[end : end + 48].split(None, 3)[:3]
+    if text[end : end + 1].isalpha() and text[end] not in "wWpPsS":  # `author`; not `password`, `credentials`
+        return None
+    following = text[end : end + 80].split(None, 7)
+    following = following[: 7 if {"for", "of", "on"}.intersection(following[:2]) else 3]
     if all(word.rstrip(".,").isalpha() for word in following):  # prose, which needs no pattern
         return None
     match = _regex(_ASSIGNED).match(text, end)
@@ -128,22 +163,32 @@ def _assigned(text: str, start: int, end: int, kind: str) -> tuple[int, int] | N
         return None
     value, sign = match["value"].rstrip(".:)]}>"), match["sign"].strip().lower()
     before = text[max(0, start - 12) : start].lower()
-    name = text[start : match.start("sign")].rstrip("\\\"'`")
+    name = text[start : max(end, match.end("ending"))]
     if name.lower() == "pass" and not before.endswith(("_", "-")):  # the verb, or `bypass`
         return None
     if name.lower() == "basic" and "ization" not in before:
         return None
-    if kind == "key" and not before.rstrip("_- ").endswith(("api", "secret", "access", "private", "account")):
+    if kind == "key" and not before.rstrip("_- ").endswith(_SECRET_KEYS):
         # Most keys are not secret: cache keys, primary keys, idempotency keys.
         if not (name.isupper() and before.endswith("_") and sign == "=" and len(value) >= 20):
             return None
+        if _regex(_CODE_NAME).fullmatch(value):
+            return None
         kind = "token"
+    elif kind == "key" and before.rstrip("_-").endswith("secret"):
+        kind = "secret"
     assigned = sign in ("=", ":", ":=", "=>", "：")
     literal = (assigned and (match["quote"] or "`")[-1] != "`") or (match["sign"] == "=" and name.isupper())
+    literal = literal or (name == "PASSWORD" and match["quote"] == "'")  # SQL
+    if sign == "to" and not (match["quote"] or _regex(_SETTING).search(text, max(0, start - 40), start)):
+        return None  # where it is sent, not what it is
     introduced = bool(sign) or before.endswith("--")
     if _regex(_STAND_IN).search(value) or not _is_secret(value, kind, literal=literal, introduced=introduced):
         return None
-    rest = _regex(_VALUE + "+").match(text, match.end())  # a long value is judged by its start
+    # A value is judged by its start, and runs on to its closing quote or, in a .env file, to the next space.
+    quote = (match["quote"] or " ")[-1]
+    more = rf"[^{quote}\n\\]{{1,200}}(?=\\?{quote})|" if quote != " " else r"[^\s\"'`\\]+|" * literal
+    rest = _regex(f"{more}{_VALUE}+").match(text, match.end())
     return match.start("value"), rest.end() if rest else match.start("value") + len(value)
 
 
@@ -152,12 +197,14 @@ def _is_secret(value: str, kind: str, *, literal: bool, introduced: bool) -> boo
     if not value.isascii() or len(value) < 6:
         return False
     digits = sum(map(str.isdigit, value))
+    if kind == "secret" and literal and _regex(r"[a-z]+(?:-[a-z]+)+|required|optional").fullmatch(value):
+        return False  # the name of a secret in a cluster or a vault
     if kind in ("password", "secret") and literal:
         return not _regex(r"[A-Z]+(?:_[A-Z]+)+").fullmatch(value)  # the name of where it is kept
     if kind == "password" and introduced and 0 < digits < len(value):
-        return not _regex(r"(?i)(?:sha|argon|pbkdf|base|utf|aes|md)-?\d\S*|\d+-?[a-z]+").fullmatch(
-            value
-        ) and (value.isalnum() or not _regex(_CODE_NAME).fullmatch(value))
+        return not _regex(
+            r"(?i)(?:sha|argon|pbkdf|[bs]crypt|base|utf|aes|md|min|max)-?\d\S*|\d+-?[a-z]+"
+        ).fullmatch(value) and (value.isalnum() or not _regex(_CODE_NAME).fullmatch(value))
     if len(value) < (10 if introduced else 20) or not _regex(r"[\w+/=.~!@#$%^*-]+").fullmatch(value):
         return False
     humps = len(_regex(r"[a-z][A-Z]").findall(value))

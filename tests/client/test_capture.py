@@ -48,3 +48,16 @@ def test_the_nudged_agent_proposes_with_a_checked_quote_but_cannot_approve(claud
     assert project.json("harvest", transcript, "--full") == []
     (draft,) = drafts_of(project)
     assert draft["_meta"]["provenance"] == {"proposed_by": "agent", "request": CORRECTION}
+
+
+def test_a_rejected_correction_stays_away_through_compaction_and_a_fork(claude, project):
+    first = claude("Changed.", prompts=[CORRECTION])
+    project.efm("drafts", "reject", drafts_of(project)[0]["id"])
+    summary = "LESSON: a summary is written by the client and teaches nothing new."
+    claude(summary, "Done.", prompts=["/compact", "go on"], args=["--resume", first.session_id])
+    rule = "From now on, always sort the ledger rows by account."
+    fork = claude("Sorted.", prompts=[rule], args=["--resume", first.session_id, "--fork-session"])
+    for transcript in project.home.glob(".claude/projects/*/*.jsonl"):
+        project.efm("harvest", transcript, "--full")
+    (draft,) = drafts_of(project)
+    assert draft["source"] == [f"conversation:{fork.session_id}"] and draft["_meta"]["quote"] == rule
