@@ -86,6 +86,8 @@ def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
         say_entry(proposal.entry.data)
         for original in proposal.originals:
             say(f"  Replaces: {one_line(original.id)} ({one_line(original.title, 80)})")
+            if original.rule and original.rule != proposal.entry.rule:
+                say(f"    Its rule: {one_line(original.rule)}", dim=True)
         for value in proposal.left_out:
             say(f"  Left out: {one_line(value)}", fg="yellow")
         if result.applied:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -42,8 +43,11 @@ def _say_report(report: Reasoning, limit: int) -> None:
     for pair in section("Contradictions", report.contradictions, None):
         _say_pair(pair)
         say(f"    If the second replaces the first: {one_line(pair.command)}")
-    for ids in section("Duplicates (see `efm evolve`)", report.duplicates or None, limit):
-        say(f"  {one_line(' and '.join(ids))}")
+    for older, newer in section("Duplicates", report.duplicates or None, limit):
+        say(f"  {one_line(older)} and {one_line(newer)}")
+        say(
+            f"    To keep the first alone: {one_line(shlex.join(['efm', 'deprecate', newer, '--by', older]))}"
+        )
     for pair in section("To judge (they may repeat or contradict each other)", report.to_judge, limit):
         _say_pair(pair)
     for group in section("Correlations", report.correlations, limit):

@@ -70,7 +70,7 @@ def wear(
         return suggest("reverify", reason, "verify", record.id)
     if (age := confidence.age_days) is not None and age > 2 * config.verify.staleness_threshold_days:
         return suggest(
-            "reverify", f"nobody has confirmed it for {age} days", "verify", record.id, "--confirm"
+            "reverify", f"nobody has confirmed it for {age:,} days", "verify", record.id, "--confirm"
         )
     if weak:
         return suggest(

@@ -152,12 +152,17 @@ class _Reader:
                 skip = True
             elif word in ("on", "off") and following in ("", "default", "in", "for"):
                 self._add(word, word, named=False)
-            elif not self._function_word(word):
+            elif self._is_tool(word, following) or not self._function_word(word):
                 self._content_word(position, word)
             self.previous = word
         self._settle_labels()
         self._settle_negation()
         return self.clause
+
+    def _is_tool(self, word: str, following: str) -> bool:
+        """Some tools are named with a filler: `go`, or "build with make"."""
+        chosen = not following and self.previous in ("with", "via", *lexicon.USES)
+        return word in lexicon.FILLERS and (chosen or f"`{word}`" in self.text)
 
     def _end_opening(self) -> None:
         """After "in production," or "if it fails," the sentence starts afresh."""
@@ -230,7 +235,8 @@ class _Reader:
         named = not token.isalpha() or (capital and not token.islower()) or f"`{token}" in self.text
         if self.role == "state" and not named and (word.endswith("ed") or word in lexicon.PARTICIPLES):
             self.role = "verb"
-        self._add(lexicon.meaning(word), token, named=named)
+        flag = token.startswith("-")  # -v is not -V
+        self._add(token if flag else lexicon.meaning(word), token, named=named)
 
     def _add(self, meaning: str, written: str, *, named: bool) -> None:
         self.clause.terms.append(_term(meaning, self.role, named, written))

@@ -272,6 +272,8 @@ def _exclusive(a: Side, mine: list[Term], b: Side, theirs: list[Term]) -> bool:
     named = [any(term.named for term in terms) for terms in (mine, theirs)]
     if a.clause.permissive or b.clause.permissive:
         return False
+    if not all(named) and _names(a, roles) & _names(b, roles):
+        return False  # "the S3 bucket" and "the S3 backend" are one choice
     if verbs & lexicon.CUMULATIVE:
         return roles == {"means"} and all(named)
     if "state" in roles:
@@ -279,6 +281,10 @@ def _exclusive(a: Side, mine: list[Term], b: Side, theirs: list[Term]) -> bool:
     if roles <= {"means", "form", "unit"}:
         return True
     return _STORE in verbs or all(named) or "default" in a.clause.meanings() & b.clause.meanings()
+
+
+def _names(side: Side, roles: set[str]) -> set[str]:
+    return {term.meaning for term in side.clause.terms if term.named and term.role in roles}
 
 
 def _same_action(a: Side, b: Side) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from efm.upkeep import clauses, lexicon
 from efm.upkeep.claims import Claim
@@ -17,6 +18,7 @@ _PRESCRIBES = re.compile(
     re.IGNORECASE,
 )
 _NARROWING = ("subject", "means", "form", "scope", "condition", "exception")
+_WORD = re.compile(r"\w+|[<>]=?|[≤≥]")
 
 
 def difference(one: Claim, other: Claim) -> str | None:
@@ -35,6 +37,7 @@ def _differences(one: Claim, other: Claim) -> Iterator[str]:
         yield "a number"
     yield from _in_form(one.rule, other.rule)
     yield from _in_words(one, other)
+    yield from _in_small_words(one.statement, other.statement)
     for mine, theirs in _parallel(one, other):
         yield from _in_form(mine, theirs)
         yield from _in_names(mine, theirs)
@@ -93,8 +96,29 @@ def _in_words(one: Claim, other: Claim) -> Iterator[str]:
     for term in mine + theirs:
         if term.meaning in lexicon.REVERSALS:
             yield "a negation"
-        elif term in unknown and (term.named or term.role in _NARROWING):
+        elif term in unknown and _narrows(term, *((one, other) if term in mine else (other, one))):
             yield f"a word ({term.written})"
+
+
+def _narrows(term: Term, longer: Claim, shorter: Claim) -> bool:
+    """Whether an added word may limit the rule to some cases, as in "battery devices" or "in staging"."""
+    if term.named or term.role in _NARROWING:
+        return True
+    if re.search(rf"\b(?:in|on|inside) (?:the )?{re.escape(term.written)}\b", longer.statement):
+        return True
+    first, *rest = _terms(longer.rule)
+    same_opening = [t.meaning for t in rest[:1]] == [t.meaning for t in _terms(shorter.rule)[:1]]
+    return term == first and same_opening and term.meaning not in lexicon.LIGHT_VERBS
+
+
+def _in_small_words(one: str, other: str) -> Iterator[str]:
+    a, b = (_WORD.findall(text[: clauses.LONGEST].lower()) for text in (one, other))
+    for mine, theirs in permutations((Counter(a) - Counter(b), Counter(b) - Counter(a))):
+        for these, those in lexicon.CONTRASTS:
+            for x, y in product(sorted(these.intersection(mine)), sorted(those.intersection(theirs))):
+                yield f"a word ({x} or {y})"
+        if "once" in mine and not {"one", "single", "1"} & theirs.keys():
+            yield "a number"
 
 
 def _in_names(mine: list[Clause], theirs: list[Clause]) -> Iterator[str]:

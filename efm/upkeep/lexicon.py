@@ -132,9 +132,25 @@ _NEGATIVE_PREFIXES = ("un", "non", "in", "im", "dis")
 REVERSALS = frozenset(
     map(
         meaning,
-        _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false not"),
+        _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false not")
+        | _set("rarely seldom hardly"),
     )
 )
+# Words too small to be terms. Either may come and go with the phrasing, but not replace the other.
+CONTRASTS = [
+    (_set(one), _set(other))
+    for one, other in (
+        ("and", "or"),
+        ("all every each always", "some sometimes"),
+        ("with", "without"),
+        ("if when", "unless"),
+        ("in into inside", "out outside"),
+        ("up", "down"),
+        ("first", "last"),
+        ("long", "short"),
+        ("> <", ">= <= ≥ ≤"),
+    )
+]
 # Verbs that say little more than "use".
 LIGHT_VERBS = frozenset(map(meaning, _set("call run add write store include apply")))
 # Verbs whose objects add up: a response can include this and also include that.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from itertools import combinations
 
 from efm.core.links import targets
@@ -24,11 +25,15 @@ _RELATED = 0.4
 _SHOWN = 3
 
 
-def remarks(store: Store, record: Record) -> list[str]:
-    """What someone who has just saved this entry should know about its neighbours."""
+def remarks(store: Store, record: Record, later: Collection[str] = ()) -> list[str]:
+    """What someone who has just saved this entry should know about its neighbours.
+
+    `later` are the ids that follow it in its batch, so that each pair is remarked on once.
+    """
     if record.deprecated or record.archived:
         return []
-    found = store.read(lambda index: compare(store, index, record))
+    compared = store.read(lambda index: compare(store, index, record))
+    found = [(other, verdict) for other, verdict in compared if other.id not in later]
     lines = []
     for other, verdict in found:
         named = f'{other.id} "{one_line(other.title, 80)}"'
@@ -47,7 +52,7 @@ def remarks(store: Store, record: Record) -> list[str]:
         if verdict.kind in ("doubt", "distinct") and verdict.similarity >= _RELATED
         if not linked & {other.id, other.title}
     ]
-    hint = f"related to {', '.join(related[:_SHOWN])}. To connect them, add the id to this entry's `links`."
+    hint = f"related to {', '.join(related[:_SHOWN])}. If they agree, add the id to this entry's `links`."
     return lines[:_SHOWN] + [hint] * bool(related)
 
 

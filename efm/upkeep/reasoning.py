@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 PARTS = ("contradictions", "correlations", "syntheses")
 MOST_TO_JUDGE = 150
-_FAINT = 0.06  # the closeness under which a pair is not worth anyone's time
+# The promise under which a pair is not worth anyone's time. Vectors find some likeness in any two entries.
+_FAINT_BY_WORDS, _FAINT_BY_MEANING = 0.1, 0.14
 _DOUBT_BONUS = 0.1
 _SURE = ("duplicate", "contradiction")
 
@@ -102,7 +103,8 @@ def _compare(store: Store, records: Mapping[str, Record], result: Reasoning) -> 
     if not store.config.reasoning.contradiction_detection:
         result.notices.append("Contradictions are not looked for: reasoning.contradiction_detection is off.")
         return
-    compared = survey(store, [Claim(record) for record in records.values()], vectors=True)
+    by_age = sorted(records.values(), key=lambda record: record.created_at or "")
+    compared = survey(store, [Claim(record) for record in by_age], vectors=True)
     for pair in sorted(compared, key=lambda pair: -pair.closeness):
         if pair.verdict.kind == "contradiction":
             result.contradictions.append(_pair(records, pair))
@@ -120,13 +122,14 @@ def _shortlist(records: Mapping[str, Record], compared: Sequence[Compared]) -> l
 
     def promise(pair: Compared) -> float:
         # A loose paraphrase that is an entry's best match outranks one of many lookalikes.
-        standing = pair.closeness / min(nearest[name] for name in pair.ids)
+        standing = pair.closeness / (min(nearest[name] for name in pair.ids) or 1)
         return (pair.closeness + _DOUBT_BONUS * (pair.verdict.kind == "doubt")) * standing**2
 
     unsettled = [
         pair
         for pair in compared
-        if pair.closeness >= _FAINT and pair.verdict.kind not in _SURE and pair.verdict.reason != APART
+        if pair.verdict.kind not in _SURE and pair.verdict.reason != APART
+        if promise(pair) >= (_FAINT_BY_MEANING if pair.by_meaning else _FAINT_BY_WORDS)
         if not _linked(*(records[name] for name in pair.ids))
     ]
     return sorted(unsettled, key=promise, reverse=True)[: min(len(records), MOST_TO_JUDGE)]
@@ -137,8 +140,8 @@ def _linked(one: Record, other: Record) -> bool:
 
 
 def _pair(records: Mapping[str, Record], pair: Compared) -> Pair:
-    older, newer = sorted((records[name] for name in pair.ids), key=lambda record: record.created_at or "")
-    reason = pair.verdict.reason or "they are about the same thing"
+    older, newer = (records[name] for name in pair.ids)
+    reason = pair.verdict.reason or "they are close in wording or meaning"
     if pair.verdict.kind == "doubt" and not reason.startswith("alike"):
         reason = f"possibly {reason}"
     rules = [one_line(record.rule or record.title, 300) for record in (older, newer)]

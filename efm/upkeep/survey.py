@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 
 # TF-IDF cosine under which no pair is a sure finding, so that its sentences need not be read.
 _WORTH_READING = 0.1
-# The mean cosine of fewer vectors than this says more about the entries than about the model.
+# The mean cosine of fewer vectors than this says more about the entries than the model, so it counts less.
 _ENOUGH_FOR_BASELINE = 20
 
 
 class Compared(NamedTuple):
-    """`closeness` runs from 0 to 1, by words and, if there are vectors, by meaning."""
+    """`ids` keep the order of the claims. `closeness` runs from 0 to 1, by words and perhaps by meaning."""
 
     ids: tuple[str, str]
     verdict: Verdict
     closeness: float
+    by_meaning: bool
 
 
 class Nearness(NamedTuple):
@@ -64,15 +65,11 @@ def survey(
         worth = lexical >= _WORTH_READING or one.statement == other.statement
         verdict = judge(one, other, threshold=threshold, same_meaning=same) if worth else unread
         closeness = (lexical + 2 * near.scaled) / 3 if near else lexical
-        found.append(Compared(ordered(one.id, other.id), verdict, closeness))
+        found.append(Compared((one.id, other.id), verdict, closeness, near is not None))
         for row in pair:
             if last_use[row] is pair:
                 claims[row].release()
     return sorted(found, key=lambda compared: compared.ids)
-
-
-def ordered(one: str, other: str) -> tuple[str, str]:
-    return (one, other) if one < other else (other, one)
 
 
 def _by_meaning(store: Store, claims: Sequence[Claim], wanted: list[Pair]) -> dict[Pair, Nearness]:
@@ -92,6 +89,6 @@ def _by_meaning(store: Store, claims: Sequence[Claim], wanted: list[Pair]) -> di
             first, second = sorted((position_of[one], position_of[other]))
             pairs.append((first, second))
     mean = matrix.mean(axis=0)
-    baseline = min(float(mean @ mean), 0.9) if len(ids) >= _ENOUGH_FOR_BASELINE else 0.0
+    baseline = min(float(mean @ mean), 0.9) * min(1.0, len(ids) / _ENOUGH_FOR_BASELINE)
     cosines = {(a, b): float(matrix[row_of[a]] @ matrix[row_of[b]]) for a, b in pairs}
     return {pair: Nearness(c, max(0.0, (c - baseline) / (1 - baseline))) for pair, c in cosines.items()}

@@ -9,7 +9,7 @@ from efm import __version__
 from efm.store import Store
 from efm.upkeep import neighbours
 from efm.upkeep.progress import Progress, digests
-from efm.upkeep.survey import live_claims, ordered, survey
+from efm.upkeep.survey import live_claims, survey
 
 _KINDS = ("duplicate", "contradiction")
 # Looking one entry up in the index costs about as much as this many entries do in a whole survey.
@@ -46,7 +46,7 @@ def _catch_up(store: Store, progress: Progress) -> None:
         return
     if len(changed) * _LOOKUP_COST > max(len(marks), _LOOKUP_COST**2):
         found: set[tuple[str, tuple[str, str]]] = {
-            (pair.verdict.kind, pair.ids) for pair in survey(store, live_claims(store))
+            (pair.verdict.kind, _ordered(*pair.ids)) for pair in survey(store, live_claims(store))
         }
     else:
         found = {(kind, ids) for kind, ids in _around(store, changed) if all(name in marks for name in ids)}
@@ -64,4 +64,8 @@ def _around(store: Store, changed: set[str]) -> Iterator[tuple[str, tuple[str, s
     with store.reading() as index:
         for record in index.many(changed):
             for other, verdict in neighbours.compare(store, index, record):
-                yield verdict.kind, ordered(record.id, other.id)
+                yield verdict.kind, _ordered(record.id, other.id)
+
+
+def _ordered(one: str, other: str) -> tuple[str, str]:
+    return (one, other) if one < other else (other, one)

@@ -81,12 +81,41 @@ def test_lookalikes_are_neither_contradictions_nor_duplicates(one, other):
     [
         ("Leases MUST expire after 15 minutes", "Leases must expire after 900 seconds"),
         ("Always verify webhook signatures", "Webhook signatures MUST be validated"),
+        ("Keep migrations backwards compatible", "Migrations must be backwards compatible"),
+        ("Sign outgoing partner webhooks", "Sign outgoing partner webhooks at all times"),
         ("NEVER log the session key", "Do not log session keys."),
         ("Lines MUST NOT exceed 100 characters", "Lines are at most 100 characters"),
     ],
 )
 def test_duplicates(one, other):
     assert kind(one, other) == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "one", "other"),
+    [
+        ("Deploy the service {} the old config loader", "with", "without"),
+        ("Require a review {} a green build", "and", "or"),
+        ("{} partner webhooks are signed", "All", "Some"),
+        ("Scale {} the worker pool at night", "up", "down"),
+        ("Log {} the user after a password reset", "in", "out"),
+        ("Keep the {} row of duplicate customer records", "first", "last"),
+        ("The price must be {} 0 for every order line", ">", ">="),
+        ("Pass {} to the nightly export command", "-v", "-V"),
+        ("Build the native extension module with {}", "make", "just"),
+        ("Retry the failed payment export {}", "", "once"),
+        ("Workers must {} retry failed uploads to the bucket", "", "rarely"),
+        ("{} devices send a heartbeat every 5 minutes", "", "Battery"),
+        ("Run the full test suite before every release {}", "", "in staging"),
+    ],
+)
+def test_a_small_word_can_set_two_rules_apart(sentence, one, other):
+    assert kind(sentence.format(one), sentence.format(other), same_meaning=True) != "duplicate"
+
+
+def test_two_names_for_one_choice_do_not_conflict():
+    assert kind("Keep uploads in the S3 bucket", "Store uploads in S3 storage") != "contradiction"
+    assert kind("Keep uploads in the S3 bucket", "Keep uploads in the GCS bucket") == "contradiction"
 
 
 LONG = (

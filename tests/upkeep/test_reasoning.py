@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +54,25 @@ def test_to_judge_holds_no_more_pairs_than_entries(repo):
     nouns = ("date", "author", "total", "currency", "logo", "footer", "address", "summary")
     repo.memory.add_many(entry(f"Monthly reports include the {noun}") for noun in nouns)
     assert len(repo.memory.reason().to_judge) == len(nouns)
+
+
+@pytest.mark.parametrize("project", ["clinic", "fleet"])
+def test_a_sound_memory_has_no_findings_and_little_to_judge(repo, project):
+    log = Path(__file__).parent.parent / "data" / "recall" / project / "events.jsonl"
+    entries = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
+    repo.append(*entries)
+    report = repo.memory.reason()
+    assert report.contradictions == report.duplicates == []
+    assert len(report.to_judge) < len(entries) / 3
+
+
+def test_a_reason_names_the_amounts_in_the_order_of_the_rules(repo, ago):
+    for seconds, days in ((30, 1), (300, 3), (3, 2)):
+        rule(repo, f"Leases MUST last {seconds}s", created_at=ago(days))
+    found = {
+        pair.reason: [text.split()[-1] for text in pair.rules] for pair in repo.memory.reason().contradictions
+    }
+    assert found == {f"{a} against {b}": [a, b] for a, b in (("300s", "3s"), ("300s", "30s"), ("3s", "30s"))}
 
 
 def test_vectors_bring_up_a_paraphrase_with_no_word_in_common(repo, monkeypatch):
