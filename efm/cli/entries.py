@@ -95,7 +95,10 @@ def purge(entry_id: str, yes: bool, as_json: bool) -> None:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EfmError("Nothing was purged. Answer y, or pass --yes.")
     opened.purge(entry_id)
-    note = "Git history still holds the text if it was ever committed, as do other clones: revoke the secret."
+    note = (
+        "Git history still holds the text if it was ever committed, as do other clones, exported vaults "
+        "and saved reports: revoke the secret."
+    )
     if as_json:
         print_json({"id": entry_id, "deprecated": True, "purged": True, "note": note})
     else:

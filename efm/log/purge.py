@@ -10,6 +10,7 @@ from efm.core import files
 from efm.log.files import Log
 from efm.log.fold import State
 from efm.log.reader import Snapshot, id_of, open_part, trim
+from efm.log.repair import passages, salvage
 from efm.log.versions import Version, plain_line
 
 
@@ -36,10 +37,9 @@ def purge(log: Log, entry_id: str) -> list[Version]:
             return True  # a damaged line holds the text as well as a sound one
         return version.id == entry_id and not version.purged
 
-    for path in paths:
-        _drop_lines(log, path, doomed)
+    dropped = [text for path in paths for text in _drop_lines(log, path, doomed)]
     files.remove_leftovers(log.folder, log.archive, log.segment_folder)
-    return versions
+    return versions or [version for text in dropped for version in salvage(text) if version.id == entry_id]
 
 
 def scrub_archive(log: Log, markers: dict[str, list[Version]]) -> None:
@@ -58,14 +58,22 @@ def _copies(log: Log) -> list[str]:
     return [log.path + ".bak", log.path + ".tmp", *(os.path.join(log.damaged, name) for name in names)]
 
 
-def _drop_lines(log: Log, path: str, doomed: Callable[[bytes], bool]) -> None:
+def _drop_lines(log: Log, path: str, doomed: Callable[[bytes], bool]) -> list[bytes]:
+    """Returns what was dropped."""
+
     def survivors() -> Iterator[bytes]:
         with open_part(path) as file:
-            yield from (line for line in file if not doomed(trim(line)))
+            for text in map(b"".join, passages(file)):
+                if not doomed(trim(text)):
+                    yield text
+                else:  # another entry may have been appended to the same line
+                    yield from (version.raw + b"\n" for version in salvage(text) if not doomed(version.raw))
 
     with open_part(path) as file:
-        if not any(doomed(trim(line)) for line in file):
-            return
+        dropped = [text for text in map(b"".join, passages(file)) if doomed(trim(text))]
+    if not dropped:
+        return []
     files.write_atomic(log.own(path), survivors(), durable=True)
     if path != log.path and not os.path.getsize(path):
         files.remove(path)
+    return dropped

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from efm.core import files, limits, times
 from efm.log.files import Log, append_durably
 from efm.log.reader import Snapshot, open_part, trim
-from efm.log.versions import Version
+from efm.log.versions import Version, plain_line
 
 if TYPE_CHECKING:
     from efm.core.record import Json
+
+_LONGEST_PASSAGE = 2000  # lines
 
 
 @dataclass
@@ -36,7 +39,11 @@ def repair(log: Log, *, dry_run: bool = False) -> Repaired:
         if not damaged:
             continue
         result.damaged += sorted((p for p in snapshot.problems if p["skipped"]), key=lambda p: p["line"])
-        salvaged = {number: _salvage(line) for number, line in damaged.items()}
+        salvaged: dict[int, list[Version]] = {number: [] for number in damaged}
+        numbers = iter(damaged)
+        for passage in passages(damaged.values()):
+            first, *_ = islice(numbers, len(passage))
+            salvaged[first] = salvage(b"".join(passage))
         result.recovered += [version.id for versions in salvaged.values() for version in versions]
         if dry_run:
             continue
@@ -59,15 +66,43 @@ def _mended(path: str, salvaged: dict[int, list[Version]]) -> Iterator[bytes]:
                 yield line if line.endswith(b"\n") else line + b"\n"
 
 
-def _salvage(line: bytes) -> list[Version]:
-    """Whole versions in a line where a tool appended to a torn or unfinished one."""
-    versions = []
-    if len(line) <= 2 * limits.LINE_BYTES:
-        for piece in re.split(rb'(?=\{"id":)', trim(line)):
-            try:
-                version = Version(piece.strip())
-            except ValueError:
-                continue
-            if version.data.get("title") or version.data.get("deprecated"):
-                versions.append(version)
-    return versions
+def passages(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Each line alone, except that the lines of a pretty-printed entry stay together."""
+    held: list[bytes] = []
+    size = 0
+    for line in lines:
+        if not held and trim(line) != b"{":
+            yield [line]
+            continue
+        if held and line.rstrip() == b"{":  # the one before was never closed
+            yield from ([single] for single in held)
+            held, size = [], 0
+        held.append(line)
+        size += len(line)
+        if trim(line).startswith(b"}") and _whole(b"".join(held)):
+            yield held
+            held, size = [], 0
+        elif size > limits.LINE_BYTES or len(held) > _LONGEST_PASSAGE:
+            yield from ([single] for single in held)
+            held, size = [], 0
+    yield from ([single] for single in held)
+
+
+def salvage(text: bytes) -> list[Version]:
+    """The whole versions in a pretty-printed passage, or in a line that a tool appended to a torn one."""
+    if whole := _whole(text):
+        return [whole]
+    if len(text) > 2 * limits.LINE_BYTES:
+        return []
+    return list(filter(None, map(_whole, re.split(rb'(?=\{"id":)', trim(text)))))
+
+
+def _whole(text: bytes) -> Version | None:
+    raw = trim(text).rstrip(b",] ")  # as an item of a JSON array ends
+    try:
+        version = Version(raw)
+        if b"\n" in raw:
+            version = Version(plain_line(limits.parse_json(raw.decode())))
+    except ValueError:
+        return None
+    return version if version.data.get("title") or version.data.get("deprecated") else None

@@ -8,15 +8,21 @@ import os
 from efm.capture import plans
 from efm.capture.drafts import Drafts
 from efm.core import files
-from efm.core.errors import NotFoundError
+from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.index.reader import discard, index_path
 from efm.log import purge as log_purge
+from efm.log.files import WRITABLE_SCOPES
+from efm.log.history import history
 from efm.store import Store, indexing, vectors
 from efm.upkeep import rule_files
 
 _SHORTEST_PHRASE = 12
+_DERIVED_BY_3_2 = (
+    *("vectors.db", "vectors.db-wal", "vectors.db-shm"),
+    *("evolution_checkpoint.json", "pipeline_state.json"),
+)
 
 
 def purge(store: Store, entry_id: str) -> None:
@@ -33,17 +39,28 @@ def purge(store: Store, entry_id: str) -> None:
             records += [Record(version.data) for version in versions]
         if not records and not known:
             raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")
+        if not records:
+            _refuse_read_only(store, entry_id)
         # Deleted rows stay in SQLite's free pages and journal, so the files themselves go.
         discard(project)
         files.remove(index_path(project) + ".new")
-        for suffix in ("", "-wal", "-shm"):
-            files.remove(os.path.join(project.store, "vectors.db" + suffix))  # EFM 3.2's index
+        files.remove(project.cache("report.html"))
+        for name in _DERIVED_BY_3_2:
+            files.remove(os.path.join(project.store, name))
     rule_files.refresh(store, thorough=True)
     vectors.forget(store)
     Drafts(store).forget(entry_id)
     for record in records:
         plans.forget(store, record)
     _sweep_cache(project, records)
+
+
+def _refuse_read_only(store: Store, entry_id: str) -> None:
+    for log in store.logs:
+        if log.scope not in WRITABLE_SCOPES and history(log, entry_id):
+            raise InvalidError(
+                f"{entry_id} is in the read-only store {log.scope!r}. Purge it in that checkout."
+            )
 
 
 def _sweep_cache(project: Project, records: list[Record]) -> None:

@@ -233,3 +233,17 @@ def readable(line):
         return Version(line)
     except ValueError:
         return None
+
+
+@pytest.mark.fault("Damage")
+@pytest.mark.parametrize("as_array", [False, True])
+def test_repair_recovers_a_log_that_an_editor_has_pretty_printed(repo, as_array):
+    first, second = repo.add(), repo.add("Another")
+    repo.memory.update(first, {"tags": ["new"]})
+    repo.memory.deprecate(second)
+    before = [found.to_dict() for found in repo.memory.entries(deprecated=True)]
+    lines = [json.loads(line) for line in repo.log.read_text().splitlines()]
+    repo.log.write_text("\n".join(json.dumps(part, indent=2) for part in ([lines] if as_array else lines)))
+    assert len(repo.memory.repair()["recovered"]) == 4
+    assert [found.to_dict() for found in repo.memory.entries(deprecated=True)] == before
+    assert repo.memory.status()["problems"] == []

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from efm import NotFoundError
-from tests.support import entry
+from efm import InvalidError, NotFoundError
+from efm.store.shared import add_store
+from tests.support import Repo, entry
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 PHRASE = "zanzibarquux"
@@ -62,3 +63,37 @@ def test_the_text_leaves_every_file_and_a_merge_does_not_bring_the_entry_back(re
     assert repo.add("Deploys") == leaked
     repo.memory.compact()
     assert repo.memory.get(leaked).content == ["Seen in production"]
+
+
+def test_the_report_and_the_files_derived_by_3_2_go_too(repo):
+    leaked = repo.add(f"The word is {PHRASE}")
+    repo.memory.report()
+    repo.write(".memory/evolution_checkpoint.json", json.dumps({"title": PHRASE}))
+    repo.memory.purge(leaked)
+    assert holding(repo, PHRASE) == []
+
+
+def test_an_entry_that_shares_a_line_with_the_purged_one_is_kept(repo):
+    leaked = {"id": "leaked", **entry(PHRASE)}
+    repo.append(leaked, json.dumps(leaked) + json.dumps({"id": "other", **entry("Other")}))
+    repo.memory.purge("leaked")
+    assert holding(repo, PHRASE) == []
+    assert [found.id for found in repo.memory.entries()] == ["other"]
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+def test_every_line_of_a_pretty_printed_entry_goes(repo, repaired):
+    kept = repo.add()
+    repo.append(json.dumps(entry(PHRASE, id="leaked"), indent=2))
+    if repaired:
+        repo.memory.repair()
+    repo.memory.purge("leaked")
+    assert holding(repo, PHRASE) == []
+    assert [found.id for found in repo.memory.entries()] == [kept]
+
+
+def test_an_entry_of_a_read_only_store_is_not_reported_as_purged(repo, tmp_path):
+    saved = (org := Repo.create(tmp_path / "org")).add()
+    add_store("org", str(org.root))
+    with pytest.raises(InvalidError, match="read-only store 'org'"):
+        repo.memory.purge(saved)
