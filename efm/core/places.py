@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from efm.core import globs
 from efm.core.record import Record
 from efm.core.sources import tidy_path
@@ -14,6 +12,10 @@ _FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(]|\.\w)"
 def named_files(text: str) -> list[str]:
     """Words that look like a file's name or path. Whether such a file exists is the caller's question."""
     dotted = [word for word in text.split() if "." in word[1:-1] and len(word) < 300 and "://" not in word]
+    if not dotted:
+        return []
+    import re  # not before it is needed: hooks come this way
+
     return list(dict.fromkeys(tidy_path(name) for word in dotted for name in re.findall(_FILE_NAME, word)))
 
 

@@ -52,9 +52,14 @@ class EntryMethods(Base):
         from efm.recall.search import search
         from efm.store.past import index_at
 
-        with index_at(store, as_of) as index:  # old versions have no vectors
-            mode = "basic" if mode == "basic" else "keyword"
-            return search(store.project, store.config, index, query, mode=mode, limit=limit, archive=archive)
+        level = "basic" if mode == "basic" else "keyword"
+        with index_at(store, as_of) as index:
+            found = search(
+                store.project, store.config, index, query, mode=level, limit=limit, archive=archive
+            )
+        if mode != level:
+            found.reason = found.reason or "past versions have no vectors"
+        return found
 
     def get(self, entry_id: str) -> Entry:
         """An entry of any scope, deprecated or not."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
 from efm.core.errors import InvalidError
 from efm.schema.sections.base import AnyCase, Many, Section
@@ -53,6 +53,9 @@ INERT_KEYS = frozenset(
     }
 )
 
+# EFM 3.2 shipped a config with one string here, so the published schema allows that too.
+_Folders = Annotated[Many[str], WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}})]
+
 
 class Config(Section):
     """The settings of one EFM store. The file holds only what differs from its preset."""
@@ -63,7 +66,7 @@ class Config(Section):
     """The release that last ran `efm init` here."""
     preset: AnyCase[Literal["minimal", "standard", "full"]] = "standard"
     """The defaults under this file."""
-    paths: dict[str, Many[str]] = Field(default={})
+    paths: dict[str, _Folders] = Field(default={})
     """Named folders, for `${paths.NAME}` in rulesets."""
     automation: Automation = Field(default_factory=Automation)
     search: Search = Field(default_factory=Search)

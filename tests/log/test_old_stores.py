@@ -58,3 +58,15 @@ def test_compaction_adopts_old_lines_before_it_moves_them(repo):
     repo.append(OLD)
     assert repo.memory.get(OLD["id"]).rule == NEWER["rule"]
     assert [version["rule"] for version in repo.memory.history(OLD["id"])] == [OLD["rule"], NEWER["rule"]]
+
+
+def test_verify_accepts_one_folder_for_a_path_key(repo):
+    repo.configure(paths={"DOCS_ROOT": "docs/", "CODE_ROOTS": ["src/"]})
+    done = repo.efm("verify")
+    assert "paths." not in done.stdout + done.stderr
+
+
+def test_a_search_of_the_past_says_why_it_goes_by_keyword(repo):
+    repo.add()
+    assert repo.memory.search("totals", as_of="2999-01-01").reason == "past versions have no vectors"
+    assert repo.memory.search("totals", as_of="2999-01-01", mode="keyword").reason is None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from efm.core import quick
 from efm.core.files import read_text
 from efm.core.project import Project, asset
 
@@ -22,7 +22,7 @@ LAUNCHER = "efm_hook.py"
 
 def table() -> Json:
     """By event, the one group of hooks that EFM needs."""
-    events = json.loads(read_text(asset("hooks", "hooks.json")))["hooks"]
+    events = quick.loads(read_text(asset("hooks", "hooks.json")))["hooks"]
     return {event: groups[0] for event, groups in events.items()}
 
 
@@ -53,7 +53,7 @@ def settings_files(project: Project) -> Iterator[str]:
 def read_settings(path: str) -> Json:
     """As the client takes them: a file that it cannot use counts as empty."""
     try:
-        settings = json.loads(read_text(path))
+        settings = quick.loads(read_text(path))
     except (OSError, ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
