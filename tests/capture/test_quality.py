@@ -3,7 +3,7 @@ import pytest
 from benchmarks.harvest import LABELLED, drafts_by_case, load, score
 
 
-@pytest.mark.parametrize("name", ["sample", "development"])
+@pytest.mark.parametrize("name", ["sample", "development", "varied"])
 def test_harvest_keeps_lessons_and_drops_junk(name, tmp_path):
     cases = load(LABELLED / f"{name}.jsonl")
     tally = score(cases, drafts_by_case(cases, tmp_path))
