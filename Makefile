@@ -37,5 +37,5 @@ bench: .venv/.ready
 
 .venv/.ready: pyproject.toml uv.lock
 	test -x $(UV) || { $(PYTHON) -m venv .tools/uv && .tools/uv/$(BIN)/python -m pip install --quiet uv; }
-	$(UV) sync --quiet --locked --all-extras --compile-bytecode --python $(PYTHON)
+	$(UV) sync --quiet --locked --all-extras --no-extra local --compile-bytecode --python $(PYTHON)
 	touch $@

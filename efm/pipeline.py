@@ -9,10 +9,11 @@ from typing import Literal
 
 from efm.core.errors import EfmError, StorageError
 from efm.core.text import count
-from efm.store import Store, indexing
+from efm.store import Store, indexing, jobs
 from efm.upkeep import rule_files
 
 Progress = Callable[[int, int], None]
+SYNC = "sync_embeddings"
 
 
 @dataclass
@@ -37,7 +38,11 @@ class Pipeline:
 
     def run(self, steps: Sequence[str] | None = None) -> list[StepResult]:
         """A step that fails is reported, and the others go on."""
-        return [self._attempt(step) for step in steps or self.store.config.automation.pipeline_steps]
+        results = [self._attempt(step) for step in steps or self.store.config.automation.pipeline_steps]
+        # The start counts doubtful evidence by itself, so it is told only of the other steps' findings.
+        if findings := [line for result in results if result.step != SYNC for line in result.findings]:
+            jobs.leave_notices(self.store.project, [" ".join(findings)], for_start=True)
+        return results
 
     def _attempt(self, step: str) -> StepResult:
         settings = self.store.config.automation
@@ -60,6 +65,7 @@ class Pipeline:
         changed = indexing.sync(self.store, full=self.full)
         findings = verification.refresh(self.store)
         parts = [f"{count(changed, 'entry')} indexed"] if changed else []
+        parts += ["evidence checked"] if findings else []
         if self.store.config.embedding.enabled:
             from efm.store import vectors
 
@@ -94,7 +100,7 @@ class Pipeline:
 
 
 _STEPS = {
-    "sync_embeddings": Pipeline._sync,
+    SYNC: Pipeline._sync,
     "generate_rules": Pipeline._rules,
     "evolution_check": Pipeline._evolution,
     "reasoning_check": Pipeline._reasoning,

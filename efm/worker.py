@@ -14,7 +14,7 @@ from efm.core import files
 from efm.core.lock import BusyError
 from efm.core.project import Project
 from efm.core.text import count
-from efm.pipeline import Pipeline
+from efm.pipeline import SYNC, Pipeline
 from efm.store import Store, indexing, jobs
 from efm.store.failures import record_failure
 from efm.upkeep import rule_files
@@ -46,11 +46,11 @@ def _compact(store: Store) -> list[str]:
 
 
 def _pipeline(store: Store, steps: list[str] | None = None) -> list[str]:
-    for result in Pipeline(store, deadline=time.monotonic() + EMBEDDING_SECONDS).run(steps):
-        jobs.leave_notices(store.project, result.findings, for_start=True)
+    results = Pipeline(store, deadline=time.monotonic() + EMBEDDING_SECONDS).run(steps)
+    for result in results:
         if result.status == "failed":
             record_failure(store.project, f"The pipeline's {result.step} step", result.summary)
-    return []
+    return [line for result in results if result.step == SYNC for line in result.findings]
 
 
 # Each takes the store and the job's arguments, and returns notices. The most awaited come first.

@@ -35,4 +35,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install uv
-      - run: uv run --locked --all-extras --python python pytest -q -n auto
+      - run: uv run --locked --all-extras --no-extra local --python python pytest -q -n auto
