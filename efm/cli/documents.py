@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 from efm.cli.common import command, memory, print_json, progress_bar, say, say_entry
+from efm.cli.completion import complete_path
 from efm.core.text import count
 
 if TYPE_CHECKING:
     from efm.memory.documents import Drafted
 
+_MOST_LISTED = 10  # `efm review` shows each draft in turn
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the drafts without keeping them.")
 
 
 @command("import", example="efm import docs/INCIDENTS.md --dry-run")
-@click.argument("file")
+@click.argument("file", shell_complete=complete_path)
 @_dry_run
 def import_(file: str, dry_run: bool, as_json: bool) -> None:
     """Draft entries from a document, a source file or a Markdown vault."""
@@ -39,9 +41,12 @@ def scan(dry_run: bool, everything: bool, auto_memory: bool, as_json: bool) -> N
 
 
 def _report(drafts: Drafted, *, dry_run: bool, as_json: bool) -> None:
-    for draft in () if as_json else drafts:
+    listed = drafts if dry_run else drafts[:_MOST_LISTED]
+    for draft in () if as_json else listed:
         say_entry(draft.to_dict(), full=False)
         say()
+    if not as_json and len(drafts) > len(listed):
+        say(f"... and {len(drafts) - len(listed)} more.")
     for notice in drafts.notices:
         say(notice, err=True)
     if as_json:

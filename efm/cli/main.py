@@ -68,6 +68,20 @@ class LazyGroup(click.Group):
         found: click.Command = defined.get(cmd_name + "_") or defined[cmd_name]
         return found
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`efm help add` and `efm add -h` ask for help. -h is no option, since a query may hold it."""
+        if args[:1] == ["help"]:
+            args = [*args[1:], "--help"]
+        elif args[-1:] == ["-h"] and self._names_a_command(ctx, args[:-1]):
+            args = [*args[:-1], "--help"]
+        return super().parse_args(ctx, args)
+
+    def _names_a_command(self, ctx: click.Context, words: list[str]) -> bool:
+        found: click.Command | None = self
+        for word in words:
+            found = found.get_command(ctx, word) if isinstance(found, click.Group) else None
+        return found is not None
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:

@@ -126,4 +126,5 @@ def _report_harvest(result: Json, as_json: bool, *, dry_run: bool) -> None:
     if result["drafts"]:
         say(f"{make} {count(len(result['drafts']), 'draft')}, for `efm review`.")
     if not result["saved"] and not result["drafts"]:
-        say("No new findings. Only statements marked LESSON:, DECISION:, WARNING: or the like are harvested.")
+        say("No new findings. Each one marked LESSON:, DECISION:, WARNING: or the like is harvested once,")
+        say("and a session does that by itself: `efm drafts list` shows what is waiting.")

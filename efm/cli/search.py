@@ -41,9 +41,8 @@ def search(
     as_json: bool,
 ) -> None:
     """Find entries by a question, an identifier, a path or an error."""
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # numpy's thread pool is slow to start, and unused here
+    # numpy's thread pool is slow to start, and unused here.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     opened = memory()
     hits = opened.search(" ".join(query), mode=mode, limit=limit, archive=archive, as_of=as_of)
     notes = opened.annotate(hits) if annotate else {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from importlib.util import find_spec
 
 from efm.providers import ProviderError, hub
 from efm.providers.embedding import Embedder
@@ -38,6 +39,7 @@ class LocalEmbedder(Embedder):
     batch_size = 64
 
     def __init__(self, root: str, settings: Settings, announce: Callable[[str], None] | None = None) -> None:
+        _require_runtime()
         self._settings = settings
         self.name = settings.model or hub.DEFAULT_MODEL
         self._folder, self._weights, self._version = _locate(root, self.name, announce)
@@ -63,6 +65,15 @@ class LocalEmbedder(Embedder):
             raise ProviderError(
                 f"the model in {self._folder} cannot be run ({cause}); delete it, then run `efm sync`"
             ) from error
+
+
+def _require_runtime() -> None:
+    """onnxruntime comes out months after each new Python, and EFM installs there without it."""
+    if not find_spec("onnxruntime"):
+        raise ProviderError(
+            "the local model needs onnxruntime, which is not installed; "
+            "install EFM with its `local` extra, or under Python 3.11 to 3.14"
+        )
 
 
 def _locate(root: str, model: str, announce: Callable[[str], None] | None) -> tuple[str, str, str]:

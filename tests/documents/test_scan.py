@@ -6,7 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from efm.cli import documents
 from efm.core.errors import InvalidError, NotFoundError
 from tests.support import entry
 
@@ -212,3 +214,13 @@ def test_auto_memory_is_read_only_on_request_and_never_cited(repo, tmp_path, mon
     assert (draft.title, draft.source) == ("Tests use a real db", ["conversation:abc-1", "src/app.py"])
     assert draft.implication == "mocks hid a broken migration."
     assert any("bare.md" in notice for notice in drafts.notices)
+
+
+def test_a_long_list_of_new_drafts_is_cut_short_but_a_preview_is_not(repo, monkeypatch):
+    repo.write("docs/INCIDENTS.md", (SAMPLES / "INCIDENTS.md").read_bytes())
+    monkeypatch.chdir(repo.root)
+    monkeypatch.setattr(documents, "_MOST_LISTED", 1)
+    preview = CliRunner().invoke(documents.import_, ["docs/INCIDENTS.md", "--dry-run"]).stdout
+    made = CliRunner().invoke(documents.import_, ["docs/INCIDENTS.md"]).stdout
+    assert preview.count("Source:") == 3
+    assert made.count("Source:") == 1 and "and 2 more" in made and "Made 3 drafts" in made

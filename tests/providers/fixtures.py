@@ -15,6 +15,7 @@ def server():
 @pytest.fixture(scope="session")
 def model():
     """The folder of the real default model, downloaded if need be."""
+    pytest.importorskip("onnxruntime", reason="onnxruntime has no build for this Python")
     if not hub.cached(hub.DEFAULT_MODEL):
         try:
             hub.download(hub.DEFAULT_MODEL, print)

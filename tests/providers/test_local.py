@@ -15,9 +15,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from efm.core.project import Project
-from efm.providers import ProviderError, hub, onnx
+from efm.providers import ProviderError, hub
 from efm.providers.embedding import embedders
+from efm.providers.local import fetch
 from efm.schema.config import resolve
+
+onnx = pytest.importorskip("efm.providers.onnx", reason="onnxruntime has no build for this Python")
 
 
 def local(repo, **settings):
@@ -175,3 +178,12 @@ def test_a_narrowed_vocabulary_gives_the_same_tokens(whole_tokenizer, text):
 def whole_tokenizer(model):
     description = Path(model, hub.TOKENIZER).read_text(encoding="utf-8")
     return description, onnx._compile(description)
+
+
+def test_without_onnxruntime_nothing_is_downloaded_and_the_reason_is_given(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(hub, "cached", lambda name: None)
+    monkeypatch.setattr(hub, "download", lambda *_: pytest.fail("downloaded a model that cannot be run"))
+    said = []
+    assert not fetch(resolve({}), said.append)
+    assert "by keyword" in said[0] and "`local` extra" in said[0]

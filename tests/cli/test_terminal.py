@@ -1,0 +1,54 @@
+"""Help, completion and pipes, as a person at a shell meets them."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+def offered(repo, line):
+    """What bash would be told at the end of `line`."""
+    words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_EFM_COMPLETE": "bash_complete"}
+    return repo.efm(env=os.environ | words).stdout.split()
+
+
+@pytest.mark.parametrize(
+    ("words", "usage"),
+    [
+        ("help", "efm [OPTIONS]"),
+        ("-h", "efm [OPTIONS]"),
+        ("help drafts add", "efm drafts add"),
+        ("search -h", "efm search"),
+        ("plan note -h", "efm plan note"),
+    ],
+)
+def test_help_is_given_however_it_is_asked_for(repo, words, usage):
+    assert repo.efm(*words.split()).stdout.startswith(f"Usage: {usage}")
+
+
+def test_a_query_may_end_in_dash_h(repo):
+    found = repo.add("Sizes from du -h cannot be summed")
+    assert found in repo.efm("search", "du", "-h").stdout
+
+
+def test_an_empty_memory_is_named_as_the_reason_for_no_match(repo):
+    assert "no entries yet" in repo.efm("search", "rounding").stdout
+
+
+def test_tab_offers_commands_flags_ids_and_files(repo):
+    saved = repo.add()
+    assert offered(repo, "efm sho") == ["plain,show"]
+    assert offered(repo, "efm show --hi") == ["plain,--history"]
+    assert offered(repo, "efm show les") == [f"plain,{saved}"]
+    assert offered(repo, "efm import sr") == ["file,sr"]
+
+
+@pytest.mark.parametrize("words", ["list", "list --json", "--help"])
+def test_a_reader_that_has_gone_causes_no_complaint(repo, words):
+    repo.add()
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "efm", *words.split()]
+    with open(writing, "wb") as pipe:
+        assert subprocess.run(command, cwd=repo.root, stdout=pipe, stderr=subprocess.PIPE).stderr == b""
