@@ -56,11 +56,14 @@ class KnowledgeMethods(Base):
 
     def report(self, path: str | os.PathLike[str] | None = None, *, all_scopes: bool = False) -> str:
         """Write one self-contained HTML page, by default in the git-ignored cache, and return its path."""
+        from efm.core.errors import InvalidError
         from efm.core.files import write_atomic
         from efm.upkeep.report.facts import gather
         from efm.upkeep.report.page import render
 
         store = self._store
         path = os.path.abspath(path or os.path.join(store.project.make_cache(), "report.html"))
+        if os.path.exists(path) and not (os.path.isfile(path) and path.lower().endswith((".html", ".htm"))):
+            raise InvalidError(f"{path} exists and is not an HTML page. Name a file such as memory.html.")
         write_atomic(path, render(gather(store, all_scopes=all_scopes)))
         return path

@@ -85,3 +85,9 @@ def test_a_large_memory_is_paged_and_fits_a_phone(repo, browse):
     page.locator("#list").get_by_role("button", name="Show more").click()
     expect(page.locator("#list details")).to_have_count(60)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_the_page_replaces_nothing_but_a_page(repo):
+    saved = repo.add()
+    assert "not an HTML page" in repo.efm("report", "--output", repo.log, status=1).stderr
+    assert repo.memory.get(saved)

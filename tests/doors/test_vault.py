@@ -173,3 +173,21 @@ def test_anyones_vault_becomes_drafts_with_its_links(repo):
     )
     assert (timeouts.links, "[[Unwritten]]" in timeouts.content[0]) == ([retries.id], True)
     assert sorted(notice.split()[0] for notice in drafts.notices) == ["Broken.md", "Empty.md"]
+
+
+def test_markdown_links_and_faulty_front_matter_cost_no_note(repo, tmp_path):
+    notes = {
+        "sub/queues.md": "---\ntitle: a: b\n---\nQueues drain: [retries](../retry%20policy.md#Why).\n",
+        "retry policy.md": "---\n---\nPayments are retried three times.\n\n---\n\nThen a person is paged.\n",
+        "template.md": "---\ncreated: {{date}}\n---\nInvoices are numbered without gaps.\n",
+        "edited.md": "---\nefm_id: 12\nefm_exact: {title: {shown: Edited}}\n---\n# Edited\n",
+    }
+    for name, text in notes.items():
+        (path := tmp_path / "theirs" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    found = repo.memory.import_from(tmp_path / "theirs")
+    drafts = {draft.title: draft for draft in found}
+    assert drafts.keys() >= {"queues", "retry policy", "template"}
+    assert drafts["queues"].links == [drafts["retry policy"].id]
+    assert drafts["retry policy"].content[0] == "Payments are retried three times."
+    assert sum("front matter was ignored" in warning for warning in found.notices) == 2

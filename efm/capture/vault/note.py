@@ -56,7 +56,7 @@ def render(record: Record, note_of: Callable[[str], str | None], connections: li
         for field in _TEXT
         if read_back[field] != (record.data.get(field) or read_back[field])
     }
-    properties = {"efm_id": record.id, "aliases": [record.id]}
+    properties: Json = {"efm_id": record.id, "aliases": [record.id]}
     properties |= {k: v for k, v in record.data.items() if v and k not in (*_TEXT, "id", "_meta")}
     properties |= {"provenance": record.meta.get("provenance"), "efm_exact": exact}
     properties["efm_meta"] = {k: v for k, v in record.meta.items() if k not in RESERVED_META}
@@ -84,7 +84,7 @@ def entry_of(properties: Json, body: str) -> Json:
     """The entry that `render` made this note from, with any edits since."""
     fields = text_fields(body)
     for field, exact in _mapping(properties.get("efm_exact")).items():
-        if _mapping(exact).get("shown") == fields.get(field):
+        if field in _TEXT and "text" in _mapping(exact) and exact.get("shown") == fields[field]:
             fields[field] = exact["text"]
     meta = _mapping(properties.get("efm_meta"))
     if origin := properties.get("provenance"):
@@ -92,7 +92,7 @@ def entry_of(properties: Json, body: str) -> Json:
     rest = {
         k: v for k, v in properties.items() if not k.startswith("efm_") and k not in ("aliases", "provenance")
     }
-    return {**rest, **fields, "id": properties["efm_id"], "_meta": meta}
+    return {**rest, **fields, "id": str(properties["efm_id"]), "_meta": meta}
 
 
 def _escape_part(text: str) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import yaml
 
@@ -28,18 +29,10 @@ from efm.store.intake import make_id
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|\Z)", re.S)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
+_MARKDOWN_LINK = re.compile(r"\]\(<?([^()<>:#\n]+\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
 _BULLETS, _BULLET_LENGTH = 6, 2000
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses YAML's references, with which a small file can expand without bound."""
-
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
-            raise yaml.YAMLError("references (*name) are not supported")
-        return super().compose_node(parent, index)
 
 
 def import_vault(store: Store, folder: str, *, dry_run: bool) -> Found:
@@ -66,7 +59,8 @@ def _read_vault(store: Store, vault: Path) -> tuple[list[Json], list[str]]:
             or f"obsidian://open?vault={quote(vault.name)}&file={quote(name)}"
         )
         try:
-            properties, body = _read(path)
+            properties, body, problem = _read(path)
+            notices += [f"{name}: its front matter was ignored: {problem}"] if problem else []
             if "efm_id" in properties:
                 entries[name] = note.entry_of(properties, body)
                 notices += [f"{name}: {notice}" for notice in _keep_sources(pinner, entries[name], source)]
@@ -79,14 +73,29 @@ def _read_vault(store: Store, vault: Path) -> tuple[list[Json], list[str]]:
     return list(entries.values()), notices
 
 
-def _read(path: Path) -> tuple[Json, str]:
+def _read(path: Path) -> tuple[Json, str, str | None]:
+    """The properties, the body, and what is wrong with the front matter, if anything."""
     if path.stat().st_size > limits.LINE_BYTES:
         raise ValueError(f"it is past the limit of {limits.LINE_BYTES:,} bytes")
     text = files.read_text(path)
     if not (found := _FRONT_MATTER.match(text)):
-        return {}, text
-    loaded = json.loads(json.dumps(yaml.load(found[1], _Loader), default=str, skipkeys=True))  # dates as text
-    return (loaded, text[found.end() :]) if isinstance(loaded, dict) else ({}, text)
+        return {}, text, None
+    body = text[found.end() :]
+    try:
+        loaded = _load(found[1]) or {}
+    except (yaml.MarkedYAMLError, ValueError) as error:
+        if found[1].startswith("efm_"):  # an exported note is not whole without it
+            raise
+        return {}, body, one_line(str(error), 200)  # Obsidian, too, still shows such a note
+    loaded = json.loads(json.dumps(loaded, default=str, skipkeys=True))  # dates as text
+    return (loaded, body, None) if isinstance(loaded, dict) else ({}, text, None)
+
+
+def _load(text: str) -> object:
+    """Refuses YAML's references, with which a small file can expand without bound."""
+    if "*" in text and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
+        raise yaml.YAMLError("references (*name) are not supported")
+    return yaml.safe_load(text)
 
 
 def _keep_sources(pinner: Pinner, entry: Json, fallback: str) -> list[str]:
@@ -113,7 +122,7 @@ def _entry(stem: str, properties: Json, body: str, source: str) -> Json:
     properties = {key.lower(): value for key, value in properties.items()}
     parts = list(markdown.parse(body))
     heading = next((part.text for part in parts[:1] if isinstance(part, Heading)), "")
-    title = one_line(str(properties.get("title") or heading or stem), 120)
+    title = one_line(str(_title(properties) or heading or stem), 120)
     blocks = [one_line(part.text, _BULLET_LENGTH) for part in parts if isinstance(part, Block)]
     blocks = [block for block in blocks if _TAG.sub("", block).strip()]
     if not blocks:
@@ -132,9 +141,19 @@ def _entry(stem: str, properties: Json, body: str, source: str) -> Json:
         "implication": one_line(blocks[0], 300),
         "source": [source],
         "tags": list(dict.fromkeys([*tags, *_TAG.findall(" ".join(blocks + _tag_lines(body)))]))[:100],
-        "links": links.wiki_links(f"{body}\n{' '.join(_texts(list(properties.values())))}")[:200],
+        "links": _targets(f"{body}\n{' '.join(_texts(list(properties.values())))}")[:200],
         "_meta": {"aliases": list(dict.fromkeys([stem, *_texts(properties.get("aliases"))]))},
     }
+
+
+def _title(properties: Json) -> object:
+    title = properties.get("title")
+    return ", ".join(_texts(title)) if isinstance(title, list | dict) else title
+
+
+def _targets(text: str) -> list[str]:
+    """Obsidian writes links in either style, by a setting."""
+    return [*links.wiki_links(text), *map(unquote, _MARKDOWN_LINK.findall(text))]
 
 
 def _tag_lines(body: str) -> list[str]:
@@ -147,9 +166,14 @@ def _link(entries: dict[str, Json], plain: list[str]) -> None:
     for name, entry in entries.items():
         for alias in [*_texts(entry["_meta"].get("aliases")), name[:-3].rpartition("/")[2], name[:-3], name]:
             ids[folded(alias)] = entry["id"]
-    for entry in (entries[name] for name in plain):
-        found = dict.fromkeys(ids.get(folded(target)) for target in entry["links"])
-        entry["links"] = [name for name in found if name and name != entry["id"]]
+    for name in plain:
+        entry = entries[name]
+        found = dict.fromkeys(
+            ids.get(folded(target))
+            or ids.get(folded(posixpath.normpath(posixpath.join(posixpath.dirname(name), target))))
+            for target in entry["links"]
+        )
+        entry["links"] = [other for other in found if other and other != entry["id"]]
 
 
 def _texts(value: object) -> list[str]:
