@@ -9,6 +9,24 @@ from benchmarks import corpus
 from benchmarks.harness import Bench, table
 
 FILE = "src/textwrap.py"  # about 500 lines
+MANY = 50
+
+
+def awkward_guards():
+    """Those that the index cannot rule out, each kind in a folder of its own."""
+    for n in range(100, 100 + MANY):
+        for folder, forbid in (("shared", rf"\bgateway\.\w+\({n}\b"), ("bare", rf"\b[A-Z]{{{n}}}\d")):
+            yield {
+                "type": "constraint",
+                "classification": "hard",
+                "severity": "S2",
+                "title": f"Pattern {n} stays out of {folder}",
+                "content": ["It broke a release"],
+                "rule": f"Code in {folder} MUST NOT use pattern {n}",
+                "source": [FILE],
+                "paths": [f"{folder}/**"],
+                "guard": {"forbid": forbid},
+            }
 
 
 def calls(project, forbidden):
@@ -21,6 +39,10 @@ def calls(project, forbidden):
     near = f"{text}{forbidden} = None\n"
     yield "The same, one guard runs and passes", "Write", {"file_path": new, "content": near}, None
     yield "The same, denied", "Write", {"file_path": new, "content": f"{text}{forbidden}()\n"}, "deny"
+    shared = {"file_path": str(project / "shared" / "new.py"), "content": f"{text}gateway.send(text)\n"}
+    yield f"The same, {MANY} more guards share a literal that it holds", "Write", shared, None
+    bare = {"file_path": str(project / "bare" / "new.py"), "content": text}
+    yield f"The same, {MANY} more guards have no literal", "Write", bare, None
     yield "Bash", "Bash", {"command": "pytest -q tests"}, None
     yield "Bash, `efm add`", "Bash", {"command": "cat entry.json | efm add -"}, "ask"
 
@@ -35,6 +57,7 @@ def main(argv=None):
     guards = [entry["guard"] for entry in corpus.entries(options.entries) if "guard" in entry]
     forbidden = re.search(r"legacy_\w+", guards[0]["forbid"])[0]
 
+    bench.run(project, "add", "-", stdin=json.dumps(list(awkward_guards())))
     rows = []
     for name, tool, tool_input, expected in calls(project, forbidden):
         timing = bench.hook(project, "PreToolUse", tool_name=tool, tool_input=tool_input)

@@ -43,6 +43,7 @@ _READERS = {
         "cmp",
     ),
     *("ls", "tree", "du", "stat", "file", "realpath", "readlink", "dirname", "basename", "od", "xxd"),
+    *("eza", "exa", "column", "cloc", "tokei", "comm", "paste", "strings", "hexdump", "sha1sum"),
     *("md5sum", "shasum", "sha256sum", "echo", "printf", "test", "[", "[[", "which", "type", "for", "gh"),
 }
 # Programs that only read unless an argument matches.
@@ -51,10 +52,18 @@ _WRITE_WITH = {
     "awk": r"inplace|.*print.*>",
     "sort": r"-[a-z]*o|--output",
     "find": r"-(delete|exec|ok|fprint|fls)",
+    "fd": r"-[a-zA-Z]*[xX]|--exec",
+    "yq": r"-[a-zA-Z]*[is]|--in-?place|--split",
+    "tar": r"-?[a-zA-Z]*x[a-zA-Z]*$|--(extract|get|remove-files)",
+    "sqlite3": r"(?is).*\b(insert|update|delete|drop|alter|create|replace|vacuum|import|restore|read)\b",
     "git": r"(checkout|restore|rm|mv|clean|stash|apply|merge-file|--output.*)$",
 }
+_GIT_READERS = {"log", "diff", "show", "blame", "grep", "status", "add", "commit"}
+# An option whose value is what the program leaves alone.
+_EXCLUDING = r"--(extend-)?(exclude|ignore|skip)(-(dirs?|glob|patterns?))?"
 _WRITES_IN_CODE = (
-    r"""open\([^)]*["'>][wax>]|write|append|unlink|remove|rmtree|rename|replace\(|truncate|copy|move|dump\("""
+    r"""(?i)open\([^)]*["'>][wax>]|write|append_?file|dump\("""
+    r"|unlink|remove|rmtree|rename|replace\(|truncate|copy|move"
 )
 _SAVES_IN_CODE = (
     r"\.(add|update|deprecate|archive|restore|purge|approve|reject|confirm|compact|repair|config)\w*\("
@@ -82,7 +91,9 @@ class Reviewer:
     def _waiver(self, script: str) -> str | None:
         if not (waived := waived_ids(script)):
             return None
-        if "#" not in script and all(map(_only_searches, simple_commands(script))):
+        commands = simple_commands(script)
+        quoted = waived_ids("\n".join(word for command in commands for word in command.words))
+        if quoted == waived and all(map(_only_searches, commands)):
             return None
         return f"this command has an `efm: allow` comment, waiving {', '.join(waived):.500}"
 
@@ -116,6 +127,8 @@ class Reviewer:
             return self._interpreter(arguments, command)
         if program in _WRAPPERS or program == "find":
             return self._wrapper(words, command)
+        if program == "zip" and "-x" in arguments:
+            return self._writes(arguments[: arguments.index("-x")])
         if program in ("cp", "rsync") and not any(
             a.startswith(("-t", "--target", "--remove")) for a in arguments
         ):
@@ -162,7 +175,7 @@ class Reviewer:
         return self._wrapped(arguments) or self._writes([*paths, *named])
 
     def _writes(self, words: list[str]) -> str | None:
-        for word in words:
+        for word in _without_excluded(words):
             path = word.rpartition("=")[2]  # of=FILE, --output=FILE
             if (
                 path
@@ -208,6 +221,8 @@ def _is_efm(word: str) -> bool:
 
 
 def _only_reads(program: str, arguments: list[str]) -> bool:
+    if program == "git" and arguments[:1] and arguments[0] in _GIT_READERS:
+        return not any(argument.startswith("--output") for argument in arguments)
     if program in _WRITE_WITH:
         return not any(re.match(_WRITE_WITH[program], argument) for argument in arguments)
     return program in _READERS
@@ -215,7 +230,21 @@ def _only_reads(program: str, arguments: list[str]) -> bool:
 
 def _only_searches(command: Simple) -> bool:
     words = command.words[1:] if command.words[:1] == ["git"] else command.words
-    return not command.outputs and (not words or words[0] in (*_SEARCHERS, "head", "wc", "sort", "cd"))
+    return not command.outputs and (
+        not words or words[0] in (*_SEARCHERS, "log", "head", "wc", "sort", "cut", "cd")
+    )
+
+
+def _without_excluded(words: list[str]) -> list[str]:
+    """Without the paths that are named only to be left out, as in `--exclude X` and find's `! -path X`."""
+    padded = ["", "", *words, ""]
+    return [
+        word
+        for earlier, before, word, after in zip(padded, padded[1:], words, padded[3:], strict=False)
+        if not re.fullmatch(_EXCLUDING, before)
+        and not re.match(f"{_EXCLUDING}=", word)
+        and not (before in ("-path", "-ipath", "-name") and (earlier in ("!", "-not") or after == "-prune"))
+    ]
 
 
 def _fed(command: Simple) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from efm.core import quick
 from efm.core.files import decode
 from efm.core.project import RULES, STORE
 
@@ -78,7 +78,7 @@ def cells(notebook: str) -> list[Json] | None:
     try:
         return [
             {"id": cell.get("id"), "source": tidy("".join(cell.get("source", "")))}
-            for cell in json.loads(notebook)["cells"]
+            for cell in quick.loads(notebook)["cells"]
         ]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
@@ -88,6 +88,8 @@ def line_in_file(path: str, text: str, line: int) -> int:
     """Where a line of the visible text is stored: in a notebook, inside a JSON string."""
     if not is_notebook(path) or (shown := visible(path, text) or "") == text:
         return line
+    import json
+
     position = 0
     for wanted in filter(None, shown.split("\n")[:line]):
         spellings = (json.dumps(wanted, ensure_ascii=escape)[1:-1] for escape in (False, True))

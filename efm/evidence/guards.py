@@ -8,8 +8,7 @@ from efm.core import globs
 from efm.core.record import Record
 from efm.core.text import one_line
 from efm.evidence.guard_text import Change, is_guarded
-from efm.evidence.pattern_timer import search_all
-from efm.evidence.patterns import needles
+from efm.evidence.patterns import demands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class Guard:
         self.on: str = written.get("on") or "edit"
         action = written.get("action") or "deny"
         self.action: str = action if action in ACTIONS and (record.hard or action != "deny") else "warn"
-        self.needles = needles(self.forbid)
+        self._demands = demands(self.forbid)
 
     @property
     def flaw(self) -> str | None:
@@ -51,7 +50,7 @@ class Guard:
 
     def may_match(self, path: str, lowered: str) -> bool:
         """A quick test that rules out most guards. A command has no path."""
-        if self.needles and not any(needle in lowered for needle in self.needles):
+        if not all(any(literal in lowered for literal in literals) for literals in self._demands):
             return False
         return self.on == "command" or (
             is_guarded(path) and any(globs.matches(pattern, path) for pattern in self.record.paths)
@@ -66,8 +65,8 @@ class Violation:
 
     @property
     def key(self) -> tuple[str, str, str]:
-        """Equal for the same offence, wherever it stands and however it is indented."""
-        return self.guard.record.id, "".join(self.matched.split()), "".join(self.statement.split())
+        """Equal for the same offence, wherever it stands and however it is formatted."""
+        return self.guard.record.id, _unformatted(self.matched), _unformatted(self.statement)
 
     def excerpt(self) -> str:
         """The statement on one short line. A guard may catch secrets, and reports get published."""
@@ -118,6 +117,10 @@ def _scan(
         if text is not None and guards:
             lowered = text.lower()
             work += [(g, path, text) for g in guards if g.forbid and g.may_match(scope, lowered)]
+    if not work:
+        return [], []
+    from efm.evidence.pattern_timer import search_all
+
     answers = search_all([(g.record.id, g.forbid, g.unless, text) for g, _, text in work], patience)
     violations, skipped = [], []
     for (guard, path, _), answer in zip(work, answers, strict=True):
@@ -159,6 +162,12 @@ def _without_edited(now: list[Violation], old: list[Violation]) -> list[Violatio
         else:
             unpaired.append(violation)
     return unpaired
+
+
+def _unformatted(code: str) -> str:
+    """Without what a formatter alters: white space, the choice of quotes, and trailing commas."""
+    bare = "".join(code.split()).replace("'", '"')
+    return bare.replace(",)", ")").replace(",]", "]").replace(",}", "}")
 
 
 def _alike(one: Violation, other: Violation) -> bool:

@@ -81,7 +81,8 @@ def _can_fork() -> bool:
 
 
 def _fork(jobs: list[Job], seconds: float) -> bytes:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise OSError("Windows cannot fork")
     reading, writing = os.pipe()
     with open(reading, "rb") as source:
         with open(writing, "wb") as sink:

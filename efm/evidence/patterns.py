@@ -39,33 +39,40 @@ def nodes(tree: Any) -> Nodes:
 
 def needles(forbid: str) -> list[str]:
     """Lower-case literals, one of which is in any text where the pattern matches. Empty if none is known."""
+    return sorted(_most_selective(demands(forbid)))
+
+
+def demands(forbid: str) -> list[set[str]]:
+    """Sets of lower-case literals. A text where the pattern matches holds one from each set."""
     try:
-        return sorted(_required(parse(forbid)))
+        return _demands(parse(forbid))
     except (ValueError, RecursionError):
         return []
 
 
-def _required(sequence: Nodes) -> set[str]:
-    """The most selective of the sets of literals that the parts of a sequence demand."""
-    demands, run = [], {""}
+def _most_selective(sets: list[set[str]]) -> set[str]:
+    return max(sets, key=lambda literals: (min(map(len, literals)), -len(literals)), default=set())
+
+
+def _demands(sequence: Nodes) -> list[set[str]]:
+    found, run = [], {""}
     for operation, argument in sequence:
         spellings = _spellings(operation, argument)
         if spellings and len(run) * len(spellings) <= _MOST_NEEDLES:
             run = {start + end for start in run for end in spellings}
             continue
-        demands += [run, _required_inside(operation, argument)]
+        found += [run, *_demands_inside(operation, argument)]
         run = spellings or {""}
-    usable = [demand for demand in [*demands, run] if demand and "" not in demand]
-    return max(usable, key=lambda demand: (min(map(len, demand)), -len(demand)), default=set())
+    return [literals for literals in [*found, run] if "" not in literals]
 
 
-def _required_inside(operation: str, argument: Any) -> set[str]:
+def _demands_inside(operation: str, argument: Any) -> list[set[str]]:
     if operation == "BRANCH":
-        options = [_required(nodes(option)) for option in argument[1]]
-        return set().union(*options) if all(options) else set()
+        options = [_most_selective(_demands(nodes(option))) for option in argument[1]]
+        return [set().union(*options)] if all(options) else []
     if operation in ("SUBPATTERN", "ASSERT") or (operation in REPEATS and argument[0] > 0):
-        return _required(nodes(argument[-1]))
-    return _required(nodes(argument)) if operation == "ATOMIC_GROUP" else set()
+        return _demands(nodes(argument[-1]))
+    return _demands(nodes(argument)) if operation == "ATOMIC_GROUP" else []
 
 
 def _spellings(operation: str, argument: Any) -> set[str]:

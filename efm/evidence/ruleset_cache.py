@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from efm import __version__
-from efm.core import globs
+from efm.core import globs, quick
 from efm.core.errors import EfmError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
@@ -46,19 +45,22 @@ def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
     cache = project.cache("rulesets.json")
     key = [__version__, config.paths, files, [signature(project.absolute(path)) for path in files]]
     try:
-        kept = json.loads(read_text(cache))
+        kept = quick.loads(read_text(cache))
         if kept["key"] == key:
             return list(kept["checks"])
     except (OSError, ValueError, LookupError, TypeError):
         pass
     from efm.evidence.guards import guards_of
+    from efm.evidence.patterns import needles
     from efm.evidence.rulesets import load
 
     guards = guards_of(load(project, config).records)
-    checks = [{"on": guard.on, "needles": guard.needles, "entry": guard.record.data} for guard in guards]
+    checks = [
+        {"on": guard.on, "needles": needles(guard.forbid), "entry": guard.record.data} for guard in guards
+    ]
     try:
         project.make_cache()
-        write_atomic(cache, json.dumps({"key": key, "checks": checks}))
+        write_atomic(cache, quick.dumps({"key": key, "checks": checks}))
     except (EfmError, OSError):
         pass  # a read-only store is still guarded
     return checks

@@ -147,3 +147,16 @@ def test_saving_counts_the_existing_lines_in_scope(repo):
     repo.write("scripts/b.py", "eval(a)\n")
     (note,) = review_guard(Project(repo.root), record())
     assert "2 existing lines (src/a.py:1, src/a.py:2)" in note
+
+
+def test_a_guard_is_run_only_where_each_of_its_literals_is():
+    [guard] = guards_of([record(forbid=r"client\.\w+\(verify=False")])
+    assert guard.may_match("src/a.py", "client.get(verify=false)")
+    assert not guard.may_match("src/a.py", "client.get(url)")
+
+
+def test_a_formatter_introduces_nothing():
+    guards = guards_of([record(forbid=r"""fillna\([^()]*method=["']bfill["'][^()]*\)""")])
+    before, after = "x.fillna(method='bfill')\n", 'x.fillna(\n    method="bfill",\n)\n'
+    assert introduced(guards, [Change("src/a.py", None, after)])[0]
+    assert introduced(guards, [Change("src/a.py", before, after)]) == ([], [])
