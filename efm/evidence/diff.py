@@ -92,6 +92,8 @@ def branch(project: Project, base: str) -> Diff:
 def _head(project: Project) -> str:
     """The last commit, or the empty tree before the first."""
     if git(project.root, "rev-parse", "--git-dir") is None:
+        if project.git_dir():
+            raise InvalidError("git is missing, or refuses to read this repository. `git status` says why.")
         raise InvalidError("git finds no repository here, so there is no diff. Use `efm check --all`.")
     commit = git(project.root, "rev-parse", "--verify", "--quiet", "HEAD")
     return (commit or _ask(project, "hash-object", "-t", "tree", "--stdin")).strip()

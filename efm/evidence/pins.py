@@ -134,11 +134,9 @@ def _is_named_by_layout(document: Document, source: Source) -> bool:
     Where a return type may stand on the line above, or a `[table]` gives the name, they do not.
     """
     part = document.named(source)[0]
-    heads = document.enclosing(part.first)
-    return (
-        dialect_of(document.path) in (PYTHON, SCRIPT, YAML)
-        and len(heads) == len(part.names) - 1
-        and all(name in head for name, head in zip(part.names, reversed(heads), strict=False))
+    heads = reversed(document.enclosing(part.first))  # consumed in order, passing over an `if` or a `try`
+    return dialect_of(document.path) in (PYTHON, SCRIPT, YAML) and all(
+        any(name in head for head in heads) for name in part.names[:-1]
     )
 
 

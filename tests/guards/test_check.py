@@ -229,3 +229,8 @@ def test_the_pre_commit_definition_stops_a_commit(repo, rule):
     assert done.returncode == 1 and "src/old.py:2" in done.stderr
     repo.write("src/old.py", "b = eval(text)\n")
     repo.git("commit", "-qam", "work")
+
+
+def test_a_repository_that_git_refuses_is_not_called_missing(repo):
+    repo.write(".git/config", "[broken")
+    assert "`git status` says why" in repo.efm("check", status=None).stderr
