@@ -110,23 +110,27 @@ def undo(save: Save, successor_id: str) -> list[str]:
     return [f"The consolidation is undone: {successor.id} is retired."]
 
 
-def draft_if_due(store: Store) -> list[str]:
-    """The automatic run. It makes drafts whatever the review setting says, and returns its notice."""
+def draft_if_due(store: Store, *, new_duplicates: bool) -> list[str]:
+    """The automatic run. It makes drafts whatever the review setting says, and returns its notice.
+
+    The cooldown spares the reviewer, so after a run that made nothing, new duplicates cut it short.
+    """
     settings, progress = store.config.consolidation, Progress.load(store.project, "consolidation")
     waited = days_since(progress.basis, times.now())
-    if not settings.auto_consolidate or (waited is not None and waited < settings.cooldown_days):
+    cooling = waited is not None and waited < settings.cooldown_days
+    if not settings.auto_consolidate or (cooling and (progress.found or not new_duplicates)):
         return []
     from efm.capture.drafts import Drafts
 
     drafts = Drafts(store)
     made = [
-        proposal
+        [proposal.entry.id]
         for proposal in preview(store).proposals
         # A draft has no place to show what it leaves out, so such a group waits for `efm consolidate`.
         if not proposal.left_out
         and drafts.propose_merge(proposal.entry, [record.id for record in proposal.originals])
     ]
-    Progress(basis=times.stamp()).save(store.project, "consolidation")
+    Progress(basis=times.stamp(), found={"drafts": made} if made else {}).save(store.project, "consolidation")
     return [f"Consolidation made {count(len(made), 'draft')}; see `efm review`."] if made else []
 
 
@@ -147,7 +151,7 @@ def _propose(store: Store, group: list[Record]) -> Proposal:
         "named_files": _listed(group, "named_files"),
         "aliases": sorted({*_listed(group, "aliases"), *(r.title for r in group)} - {entry["title"]}),
         "consolidates": ids,
-        "provenance": {"by": "consolidate"},
+        "provenance": {"proposed_by": "consolidate"},
     }
     record = Record({**entry, "_meta": {key: value for key, value in meta.items() if value}})
     return Proposal(record, group, merging.left_out(group, record))

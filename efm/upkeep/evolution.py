@@ -103,7 +103,7 @@ def step(store: Store) -> tuple[str, list[str]]:
     if store.config.consolidation.auto_consolidate:
         from efm.upkeep import consolidation
 
-        drafted = consolidation.draft_if_due(store)
+        drafted = consolidation.draft_if_due(store, new_duplicates=bool(duplicates and duplicates.new))
         summary += ["consolidation drafted"] * bool(drafted)
         notices += drafted
     return ", ".join(summary), notices

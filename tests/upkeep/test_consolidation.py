@@ -135,6 +135,15 @@ def test_a_different_number_is_a_conflict_and_never_a_duplicate(repo, old):
     assert [set(pair["ids"]) for pair in repo.json("reason")["contradictions"]] == [ids]
 
 
+def test_a_run_that_drafts_nothing_gives_way_to_new_duplicates(repo, old):
+    repo.configure(consolidation={"auto_consolidate": True})
+    old("Verify webhook signatures")
+    repo.memory.pipeline(["evolution_check"])
+    old("Webhook signatures are verified")
+    (step,) = repo.memory.pipeline(["evolution_check"])
+    assert "made 1 draft" in step["findings"][-1]
+
+
 def test_the_automatic_run_only_drafts_and_then_cools_down(repo, trio, old):
     repo.configure(consolidation={"auto_consolidate": True}, automation={"human_review_required": False})
     before = repo.log.read_bytes()
@@ -144,5 +153,6 @@ def test_the_automatic_run_only_drafts_and_then_cools_down(repo, trio, old):
         old(title, rule="Always close the cursor")
     repo.memory.pipeline(["evolution_check"])
     (draft,) = repo.json("drafts", "list")
+    assert draft["_meta"]["provenance"] == {"proposed_by": "consolidate"}
     repo.efm("drafts", "approve", draft["id"])
     assert draft["id"] in live(repo) and not set(trio) & set(live(repo))

@@ -170,7 +170,7 @@ def test_rules_for_different_paths_do_not_conflict(mine, theirs, expected):
     assert kind(one, other) == expected
 
 
-@pytest.mark.parametrize("name", ["tuning", "fresh"])
+@pytest.mark.parametrize("name", ["tuning", "fresh", "paraphrases"])
 def test_labelled_pairs(name):
     rows = [json.loads(line) for line in (DATA / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()]
     labels = Counter(row["label"] for row in rows)
