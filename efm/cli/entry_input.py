@@ -21,14 +21,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = [
     click.option("--title", help="The claim, in up to 120 characters."),
     click.option(
-        "--type", metavar="TYPE", help="decision, lesson, constraint, risk or fact. [default: lesson]"
+        "--type", metavar="TYPE", help="decision, lesson, constraint, risk or fact. A new entry is a lesson."
     ),
-    click.option("--classification", metavar="hard|soft", help="A rule to obey, or advice. [default: soft]"),
+    click.option(
+        "--classification", metavar="hard|soft", help="A rule to obey, or advice. A new entry is soft."
+    ),
     click.option("--hard/--soft", "hard", default=None, help="Short for --classification."),
     click.option("--severity", metavar="S1|S2|S3", help="S1 is an incident, S2 real rework, S3 a nuisance."),
     click.option("--rule", help="What to do or avoid."),
     click.option("--implication", help="What goes wrong if it is ignored."),
-    click.option("--content", multiple=True, help="A bullet; repeat for up to six. [default: the title]"),
+    click.option(
+        "--content", multiple=True, help="A bullet; repeat for up to six. A new entry takes its title."
+    ),
     click.option(
         "--source", multiple=True, help="Evidence, such as src/a.py:L3-L9 or src/a.py::name; repeatable."
     ),

@@ -38,7 +38,10 @@ def status(as_json: bool) -> None:
 
 
 def _attention(report: Json) -> list[str]:
-    lines = [f"! {one_line(line)}" for line in report["warnings"] + report["failures"]]
+    lines = [
+        f"! {one_line(line).removesuffix(' (`efm status`)')}"
+        for line in report["warnings"] + report["failures"]
+    ]
     if untracked := report["untracked"]:
         names = ", ".join(untracked[:3]) + ", ..." * (len(untracked) > 3)
         lines.append(f"! {count(len(untracked), 'untracked store file')}: {names} (`git add .memory`)")

@@ -100,8 +100,10 @@ class EntryMethods(Base):
             for record in records:
                 lines = len(save.lines)
                 stored.append((save.add(record), len(save.lines) > lines))
-        for record in [record for record, written in stored if written][:_MOST_COMPARED]:
-            store.warnings += [f"{record.id}: {remark}" for remark in remarks(store, record)]
+        compared = [record for record, written in stored if written][:_MOST_COMPARED]
+        for done, record in enumerate(compared, 1):
+            later = {other.id for other in compared[done:]}  # so that a pair is mentioned once
+            store.warnings += [f"{record.id}: {remark}" for remark in remarks(store, record, later)]
         return self._saved(store, stored)
 
     def update(self, entry_id: str, fields: Mapping[str, Any]) -> Saved:

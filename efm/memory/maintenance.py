@@ -53,13 +53,8 @@ class MaintenanceMethods(Base):
     ) -> list[Json]:
         """Run the configured steps, or those given. Each has `step`, `status`, `summary`, `findings`."""
         from efm.pipeline import Pipeline
-        from efm.store import jobs
 
-        store = self._store
-        results = Pipeline(store, download=True, full=full, progress=progress).run(steps)
-        jobs.leave_notices(
-            store.project, [line for result in results for line in result.findings], for_start=True
-        )
+        results = Pipeline(self._store, download=True, full=full, progress=progress).run(steps)
         return [vars(result) for result in results]
 
     def rules(self, *, dry_run: bool = False, clean: bool = False) -> Json:

@@ -16,7 +16,7 @@ from efm.core.errors import InvalidError
 from efm.core.places import named_files
 from efm.core.project import Project
 from efm.core.record import Record
-from efm.core.secrets import find_secret
+from efm.core.secrets import find_secret, strip_private
 from efm.core.sources import parse_source, tidy_path
 from efm.evidence.pins import Pinner
 from efm.schema.entry import FIELDS, tolerate, validate
@@ -152,7 +152,10 @@ def screen(entry: Json) -> None:
             f"the entry has {size:,} bytes, past the limit of {limits.LINE_BYTES:,}; shorten it"
         )
     for field, value in entry.items():
-        if kind := find_secret("\n".join(_strings(value))):
+        text = "\n".join(_strings(value))
+        if "</private>" in text.lower() and strip_private(text) != text:
+            raise InvalidError(f"{field}: holds text in <private> tags, which is never saved; take it out")
+        if kind := find_secret(text):
             raise InvalidError(
                 f"{field}: holds what looks like a secret ({kind}); describe it without its value"
             )

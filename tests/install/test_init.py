@@ -200,7 +200,7 @@ def test_a_section_without_its_end_is_refused(clone):
 @pytest.mark.parametrize(("lines", "warned"), [(9, True), (10, False)])
 def test_a_short_claude_md_gets_a_warning(clone, lines, warned):
     clone.write("CLAUDE.md", "A line\n" * lines)
-    assert any("CLAUDE.md has" in warning for warning in clone.init().warnings) == warned
+    assert any("Memory does not replace" in warning for warning in clone.init().warnings) == warned
 
 
 def test_a_link_is_followed_only_inside_the_project(clone, tmp_path):

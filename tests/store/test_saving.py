@@ -161,3 +161,10 @@ def test_another_tools_store_is_left_alone(repo):
 def test_an_unknown_setting_gets_the_nearest_known_one(repo):
     repo.configure(search={"max_result": 3})
     assert "'search.max_results'" in repo.efm("list").stderr
+
+
+@pytest.mark.fault("Secrets")
+def test_private_text_is_not_saved(repo):
+    with pytest.raises(InvalidError, match="title: holds text in <private> tags"):
+        repo.add("Keep the name <private>Initech</private> out of logs")
+    assert repo.log.read_text() == ""

@@ -32,7 +32,8 @@ def install(changes: Changes) -> None:
     changes.write_text(SECTION.path, SECTION.put(text, BODY))
     own = sum(1 for line in SECTION.cut(text).splitlines() if line.strip("\ufeff \t"))
     if own < _ENOUGH_LINES:
+        holds = f"has {count(own, 'line')} besides" if own else "holds only"
         changes.warnings.append(
-            f"CLAUDE.md has {count(own, 'line')} besides EFM's section. Memory does not replace it: "
+            f"CLAUDE.md {holds} EFM's section. Memory does not replace it: "
             "describe the project there, and how to build and test it (Claude Code's /init drafts that)."
         )

@@ -187,10 +187,13 @@ def _instructions(project: Project) -> Findings:
 
 def _git(project: Project) -> Findings:
     if git(project.root, "rev-parse", "--git-dir") is None:
-        yield (
-            "warn",
-            "This is no git repository, so the memory is not shared and moved code is harder to follow.",
-        )
+        if project.git_dir():
+            yield "warn", "git cannot read this repository; `git status` says why."
+        else:
+            yield (
+                "warn",
+                "This is no git repository, so the memory is not shared and moved code is harder to follow.",
+            )
         return
     warnings = list(_git_warnings(project))
     yield from (("warn", warning) for warning in warnings)
