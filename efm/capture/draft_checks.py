@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _EXCERPT_LINES = 8
+_FEWEST_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,15 @@ class Exhibit:
     state: str
     now: str | None
     excerpt: list[str]
+    following: list[str]  # a cited comment means little without the code under it
 
 
 def exhibits(project: Project, draft: Record) -> list[Exhibit]:
     locator = Locator(project, explain=False)
     found = [locator.locate(source, draft.pins.get(source)) for source in draft.source]
     return [
-        Exhibit(each.source, each.state, each.now, _excerpt(project, each.source, each.now)) for each in found
+        Exhibit(each.source, each.state, each.now, *_excerpt(project, each.source, each.now))
+        for each in found
     ]
 
 
@@ -80,11 +83,14 @@ def _sources_now(project: Project, draft: Record) -> list[str]:
     return sources
 
 
-def _excerpt(project: Project, source: str, now: str | None) -> list[str]:
+def _excerpt(project: Project, source: str, now: str | None) -> tuple[list[str], list[str]]:
+    """The cited lines and, if they are few, those that follow."""
     place = parse_source(now or "")
     if parse_source(source).kind != "path" and place.lines and (path := project.relative(place.path)):
         first, last = place.lines
         with suppress(OSError):
-            rows = read_text(project.absolute(path)).split("\n")[first - 1 : last]
-            return redact("\n".join(rows)).split("\n")[:_EXCERPT_LINES]
-    return []
+            rows = read_text(project.absolute(path)).rstrip("\n").split("\n")
+            shown = redact("\n".join(rows[first - 1 : max(last, first - 1 + _FEWEST_LINES)])).split("\n")
+            cited = last - first + 1
+            return shown[: min(cited, _EXCERPT_LINES)], shown[cited:_FEWEST_LINES]
+    return [], []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, warn
+from efm.cli.completion import complete_draft, complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries
 from efm.core.record import Record
 from efm.core.text import count, one_line
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from efm.memory import Memory
     from efm.memory.capture import Dossier, Entries
 
-draft_ids = click.argument("ids", metavar="ID...", nargs=-1)
+draft_ids = click.argument("ids", metavar="ID...", nargs=-1, shell_complete=complete_draft)
 every_draft = click.option("--all", "everything", is_flag=True, help="Every pending draft.")
 
 
@@ -39,7 +40,7 @@ def drafts(context: click.Context, as_json: bool) -> None:
     example="""efm drafts add --title "Round only the total" --rule "Round once" --source a.py::total
     efm drafts add --title "Install with pnpm" --rule "Never run npm install" --quote "we use pnpm here\"""",
 )
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
 @click.option("--quote", help="Exact words from the current conversation, which is then cited as a source.")
 def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> None:
@@ -67,7 +68,7 @@ def list_(as_json: bool) -> None:
 
 
 @command(group=drafts, example="efm drafts show 5d2e77b1")
-@click.argument("draft_id", metavar="ID")
+@click.argument("draft_id", metavar="ID", shell_complete=complete_draft)
 def show(draft_id: str, as_json: bool) -> None:
     """Show a draft with its evidence and similar entries."""
     dossier = memory().draft(draft_id)
@@ -124,7 +125,8 @@ def say_dossier(dossier: Dossier) -> None:
     from efm.capture.draft_format import replaced_by
 
     draft = Record(dossier.entry.to_dict())
-    say_entry({**draft.data, "source": []})
+    bullets = [bullet for bullet in draft.content if bullet != draft.rule]
+    say_entry({**draft.data, "source": [], "content": bullets})
     proposal = proposal_of(draft)
     say(f"  Proposed by: {one_line(proposal['proposed_by'])}")
     if "request" in proposal:
@@ -138,6 +140,8 @@ def say_dossier(dossier: Dossier) -> None:
         say(f"  {one_line(f'{exhibit.source} ({state})')}", fg="yellow" if doubtful else None)
         for line in exhibit.excerpt:
             say(f"    | {line[:160]}", dim=True)
+        for line in exhibit.following:
+            say(f"    : {line[:160]}", dim=True)
     if dossier.similar:
         say("Similar entries", bold=True)
     for entry in dossier.similar:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import click
 
 from efm.cli.common import command, memory, say
+from efm.cli.completion import complete_path
 from efm.cli.drafts import report
 from efm.core.text import count
 
 
 @command(example="efm harvest ~/.claude/projects/-home-me-shop/02300d46.jsonl --dry-run")
-@click.argument("transcript")
+@click.argument("transcript", shell_complete=complete_path)
 @click.option("--dry-run", is_flag=True, help="Show the drafts without making them.")
 @click.option("--full", is_flag=True, help="Read from the start, not only what is new.")
 def harvest(transcript: str, dry_run: bool, full: bool, as_json: bool) -> None:

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.support import entry
+
 
 def offered(repo, line):
     """What bash would be told at the end of `line`."""
@@ -52,3 +54,15 @@ def test_a_reader_that_has_gone_causes_no_complaint(repo, words):
     command = [sys.executable, "-m", "efm", *words.split()]
     with open(writing, "wb") as pipe:
         assert subprocess.run(command, cwd=repo.root, stdout=pipe, stderr=subprocess.PIPE).stderr == b""
+
+
+def test_tab_offers_drafts(repo):
+    (draft,) = repo.memory.propose([entry()])
+    assert offered(repo, "efm drafts approve les") == [f"plain,{draft.id}"]
+
+
+def test_a_draft_that_cites_one_line_is_shown_with_the_next_and_says_its_rule_once(repo):
+    (draft,) = repo.memory.propose([entry(source=["src/app.py:L2"], rule="Sum first", content=["Sum first"])])
+    shown = repo.efm("drafts", "show", draft.id).stdout
+    assert '|     """Sum first, round once."""\n    :     amount = 0' in shown
+    assert "Rule: Sum first" in shown and "- Sum first" not in shown
