@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from efm import __version__
-from efm.core import files, globs, quick
+from efm.core import files, quick
 from efm.core.errors import IndexDamagedError
 from efm.core.project import Project
 from efm.core.quick import sqlite3
@@ -21,19 +21,6 @@ if TYPE_CHECKING:
 FORMAT = f"{__version__}/2"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
-
-
-class Place:
-    """An entry that applies to a file: by which pattern, and why ("stated", "cited", "moved" or "named")."""
-
-    __slots__ = ("id", "pattern", "reason", "stamp", "urgency")
-
-    def __init__(self, id: str, urgency: int, stamp: str, pattern: str, reason: str) -> None:
-        self.id = id
-        self.urgency = urgency
-        self.stamp = stamp
-        self.pattern = pattern
-        self.reason = reason
 
 
 class Index:
@@ -98,18 +85,6 @@ class Index:
         """The state of each id, and a stamp that changes when what the entry tells the agent does."""
         sql = "SELECT id, state, stamp FROM entries WHERE id = ?"
         return {row[0]: (row[1], row[2]) for name in ids for row in self.db.execute(sql, (name,))}
-
-    def for_path(self, path: str) -> list[Place]:
-        """The live entries that apply to a project-relative path, the most urgent and then newest first."""
-        prefixes = globs.prefixes(path)
-        rows = self.db.execute(
-            "SELECT id, urgency, stamp, pattern, reason FROM places JOIN entries USING (n) "
-            f"WHERE prefix IN ({marks(prefixes)}) AND state = {LIVE} ORDER BY urgency, created_at DESC, id",
-            prefixes,
-        ).fetchall()
-        patterns = {row[3] for row in rows}
-        matching = {pattern for pattern in patterns if pattern in prefixes or globs.matches(pattern, path)}
-        return list({row[0]: Place(*row) for row in rows if row[3] in matching}.values())
 
     def triggered(self, text: str) -> list[tuple[str, str]]:
         """The live entries with a trigger that the text contains, in any letter case: id and trigger."""
