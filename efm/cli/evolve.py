@@ -52,15 +52,12 @@ def _say_report(report: Evolution, limit: int | None) -> None:
         say(f"    {one_line(', '.join(merge.ids))}", dim=True)
         say("    Merge their bullets and sources with `efm consolidate`, or keep the first alone:")
         say(f"    {one_line(merge.command)}")
-    lists = {
-        "To deprecate": report.deprecations,
-        "To verify again": report.reverify,
-        "Orphans": report.orphans,
-    }
-    for title, suggestions in lists.items():
+    for title, suggestions in (("To deprecate", report.deprecations), ("To verify again", report.reverify)):
         for suggestion in section(title, suggestions, limit):
             say(f"  {one_line(suggestion.id)}: {one_line(suggestion.title, 80)}")
             say(f"    {one_line(suggestion.reason)}: {one_line(suggestion.command)}")
+    for orphan in section("Orphans (tied to no other entry; search for one to link)", report.orphans, limit):
+        say(f"  {one_line(orphan.id)}: {one_line(orphan.command)}")
 
 
 def _say_confidence(score: Confidence) -> None:

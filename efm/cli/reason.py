@@ -35,7 +35,8 @@ def reason(
     if as_json:
         print_json(report.to_dict())
         return
-    say(f"Reasoned {'with' if report.stage == 2 else 'without'} a language model.", dim=True)
+    if not no_llm:
+        say(f"Reasoned {'with' if report.stage == 2 else 'without'} a language model.", dim=True)
     _say_report(report, limit=40 if parts else 10)
 
 

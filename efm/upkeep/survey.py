@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _WORTH_READING = 0.1
 # The mean cosine of fewer vectors than this says more about the entries than the model, so it counts less.
 _ENOUGH_FOR_BASELINE = 20
+_USUAL_BASELINE = 0.2  # a little over the mean cosine of one project's entries with the default model
 
 
 class Compared(NamedTuple):
@@ -89,6 +90,7 @@ def _by_meaning(store: Store, claims: Sequence[Claim], wanted: list[Pair]) -> di
             first, second = sorted((position_of[one], position_of[other]))
             pairs.append((first, second))
     mean = matrix.mean(axis=0)
-    baseline = min(float(mean @ mean), 0.9) * min(1.0, len(ids) / _ENOUGH_FOR_BASELINE)
+    trust = min(1.0, len(ids) / _ENOUGH_FOR_BASELINE)
+    baseline = trust * min(float(mean @ mean), 0.9) + (1 - trust) * _USUAL_BASELINE
     cosines = {(a, b): float(matrix[row_of[a]] @ matrix[row_of[b]]) for a, b in pairs}
     return {pair: Nearness(c, max(0.0, (c - baseline) / (1 - baseline))) for pair, c in cosines.items()}

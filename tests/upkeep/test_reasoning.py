@@ -87,6 +87,19 @@ def test_vectors_bring_up_a_paraphrase_with_no_word_in_common(repo, monkeypatch)
         assert pairs(repo.memory.reason().to_judge) == [both]
 
 
+def test_faint_likeness_is_not_worth_judging_in_a_store_of_two(repo, monkeypatch):
+    with Provider() as server:
+        server.connect(repo, "openai", monkeypatch)
+        server.embed = lambda text, size: (
+            ([1.0, 0.0] if "Icons" in text else [0.35, 0.94]) + [0.0] * (size - 2)
+        )
+        rule(repo, "Icons need a label")
+        rule(repo, "NEVER commit credentials")
+        repo.configure(embedding={"enabled": True, "provider": "openai"})
+        repo.memory.sync()
+        assert repo.memory.search("icons").mode == "hybrid" and repo.memory.reason().to_judge == []
+
+
 def test_risks_and_annotations(repo, ids, ago):
     grave = rule(repo, "Renew leases early", classification="hard", severity="S1", implication="Split brain")
     stale = rule(repo, "Leases are logged", created_at=ago(100), source=["src/app.py::refund"])
