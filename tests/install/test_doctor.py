@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
 
-from efm.claude.install import doctor, wiring
+from efm.claude.install import doctor, local_settings, wiring
 from efm.core.project import Project
 from efm.store.failures import record_failure
 
@@ -106,3 +107,13 @@ def test_team_mode_is_suggested_for_a_remote_with_several_authors(ready):
     assert suggested()
     ready.init(team=True)
     assert not suggested()
+
+
+def test_hooks_still_answer_when_a_reinstall_has_moved_the_launcher(repo):
+    repo.add()
+    command = local_settings.command("SessionStart").replace(wiring.LAUNCHER, f"moved/{wiring.LAUNCHER}")
+    event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "s", "cwd": str(repo.root)}
+    done = subprocess.run(
+        ["sh", "-c", command], input=json.dumps(event), cwd=repo.root, capture_output=True, encoding="utf-8"
+    )
+    assert json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]

@@ -34,13 +34,15 @@ def command(event: str) -> str:
     """What the client's shell runs. It exits 0 even if Python is gone, since status 2 would block the agent.
 
     -E and -P keep PYTHON* variables and the script's folder out of the imports, and -S skips `site`, which
-    the launcher sets up only if it is needed.
+    the launcher sets up only if it is needed. A reinstall under another Python version moves the launcher
+    but not the interpreter, so the slower `-m efm` comes second.
     """
     python, launcher = (
         path.replace(os.sep, "/") for path in (sys.executable, asset("hooks", wiring.LAUNCHER))
     )
     fallback = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
-    return f"{shlex.join([python, '-EPS', launcher])} 2>/dev/null || {shlex.join(fallback)}"
+    ways = ([python, "-EPS", launcher], [python, "-EP", "-m", "efm", "hook"])
+    return " || ".join([*(f"{shlex.join(way)} 2>/dev/null" for way in ways), shlex.join(fallback)])
 
 
 def permissions(*, review: bool) -> list[str]:
