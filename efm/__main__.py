@@ -8,9 +8,12 @@ def main() -> None:
         from efm.claude import hook
 
         return hook.main()
-    from efm.cli.main import run
+    try:
+        from efm.cli.main import run
 
-    return run()
+        return run()
+    except KeyboardInterrupt:  # click answers it only while a command runs
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 import os
 import sqlite3
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,6 +33,19 @@ def isolated(tmp_path_factory, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Tester")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "tester@example.org")
+
+
+@pytest.fixture(autouse=sys.platform == "win32")
+def symlinks_or_skip(monkeypatch):
+    link = Path.symlink_to
+
+    def link_or_skip(path, target):
+        try:
+            link(path, target, target_is_directory=(path.parent / target).is_dir())
+        except OSError:
+            pytest.skip("Windows allows symlinks only to an administrator, or in developer mode")
+
+    monkeypatch.setattr(Path, "symlink_to", link_or_skip)
 
 
 @pytest.fixture

@@ -24,6 +24,8 @@ jobs:
   portable:
     name: ${{ matrix.os }}, Python ${{ matrix.python }}
     runs-on: ${{ matrix.os }}
+    env:
+      PYTHONUTF8: "1" # the tests read their fixtures without naming an encoding
     strategy:
       fail-fast: false
       matrix:

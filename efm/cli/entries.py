@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from efm.cli.common import command, complete_id, label, memory, print_json, say, say_entry, warn
+from efm.cli.completion import complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
+from efm.cli.status import conflict_lines
 from efm.core.errors import EfmError, InvalidError
 from efm.core.record import Record
 from efm.core.text import one_line
@@ -26,7 +28,7 @@ entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
     example="""efm add --title "Round only the total" --rule "Round once" --source billing.py::total
     efm add entries.json"""
 )
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
 @click.option(
     "--scope",
@@ -49,7 +51,7 @@ def add(file: str | None, scope: str, as_json: bool, **flags: Any) -> None:
     example='efm update lesson-billing-aa9057e3 --severity S1\necho \'{"tags": ["money"]}\' | efm update ID -'
 )
 @entry_id
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
 def update(entry_id: str, file: str | None, as_json: bool, **flags: Any) -> None:
     """Change some fields of an entry, from flags or from FILE (- for stdin).
@@ -116,7 +118,18 @@ def show(entry_id: str, history: bool, as_json: bool) -> None:
         for position, version in enumerate(memory().history(entry_id)):
             _say_version(version, first=not position)
     else:
-        say_entry(memory().get(entry_id).to_dict())
+        entry = memory().get(entry_id)
+        say_entry(entry.to_dict())
+        _say_trouble(entry.id)
+
+
+def _say_trouble(entry_id: str) -> None:
+    report = memory().status()
+    lines = conflict_lines([conflict for conflict in report["conflicts"] if conflict["id"] == entry_id])
+    if entry_id in report["in_doubt"]:
+        lines.append(f"  Its evidence has changed or gone: `efm verify {entry_id}`")
+    for line in lines:
+        say(line, fg="yellow")
 
 
 @command("list", example="efm list --tag billing")
@@ -137,11 +150,16 @@ def list_(tag: str | None, deprecated: bool, as_json: bool) -> None:
 
 
 def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
+    from efm.evidence.guard_review import MATCHES
+
     for saved in results:
         if not as_json:
             say(one_line(f"{done if saved.written else idle} {saved.entry.id}: {saved.entry.title}"))
         for warning in saved.warnings:
-            warn(warning)
+            if MATCHES in warning:  # every guard gets this count, and it is no fault
+                say(warning, err=True)
+            else:
+                warn(warning)
 
 
 def _report_one(saved: Saved, done: str, as_json: bool) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from efm.cli.completion import complete_path
 from efm.core import files, limits
 from efm.core.errors import InvalidError
 
@@ -34,10 +35,20 @@ _OPTIONS = [
         "--content", multiple=True, help="A bullet; repeat for up to six. A new entry takes its title."
     ),
     click.option(
-        "--source", multiple=True, help="Evidence, such as src/a.py:L3-L9 or src/a.py::name; repeatable."
+        "--source",
+        multiple=True,
+        shell_complete=complete_path,
+        help="Evidence, such as src/a.py:L3-L9 or src/a.py::name; repeatable.",
     ),
     click.option("--tag", "--tags", "tags", multiple=True, help="A topic; repeatable."),
-    click.option("--path", "--paths", "paths", multiple=True, help="A glob where it applies; repeatable."),
+    click.option(
+        "--path",
+        "--paths",
+        "paths",
+        multiple=True,
+        shell_complete=complete_path,
+        help="A glob where it applies; repeatable.",
+    ),
     click.option("--trigger", "triggers", multiple=True, help="Text of a command or error that recalls it."),
     click.option("--link", "links", multiple=True, help="The id of a related entry; repeatable."),
     click.option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from efm.cli.common import command, memory, print_json, say, say_entry
+from efm.cli.common import command, complete_id, memory, print_json, say, say_entry
 from efm.cli.listing import section
 from efm.core.text import count, one_line
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @command(example="efm evolve\nefm evolve --confidence lesson-refund-aa9057e3")
-@click.argument("entry_id", metavar="[ID]", required=False)
+@click.argument("entry_id", metavar="[ID]", required=False, shell_complete=complete_id)
 @click.option("--confidence", is_flag=True, help="Each entry's confidence, with its four parts.")
 @click.option("--duplicates", is_flag=True, help="Groups of entries that say the same.")
 @click.option("--merges", is_flag=True, help="The same groups: which entry to keep, and the command.")
@@ -71,7 +71,7 @@ def _say_confidence(score: Confidence) -> None:
 
 
 @command(example="efm consolidate\nefm consolidate --apply")
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
 @click.option("--apply", is_flag=True, help="Save the proposals and supersede their originals.")
 def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Propose one entry for each group of older duplicates. With IDs, only for their groups."""

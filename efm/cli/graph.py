@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from efm.cli.common import command, memory, print_json, say
+from efm.cli.common import command, complete_id, memory, print_json, say
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _GROUPS = {
 
 
 @command(example="efm graph billing\nefm graph lesson-billing-aa9057e3")
-@click.argument("term", nargs=-1, required=True)
+@click.argument("term", nargs=-1, required=True, shell_complete=complete_id)
 def graph(term: tuple[str, ...], as_json: bool) -> None:
     """Follow an entry, a topic or a file to what it connects to."""
     found = memory().graph(" ".join(term))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from efm.cli.common import command, fail, memory, print_json, say, warn
+from efm.cli.completion import complete_setting
 from efm.core.project import Project
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def doctor(forget: bool, as_json: bool) -> None:
     "efm config unset rules.enabled",
     context_settings={"ignore_unknown_options": True},  # a value may start with a dash
 )
-@click.argument("words", nargs=-1, metavar="[get|set|unset] [KEY [VALUE]]")
+@click.argument("words", nargs=-1, metavar="[get|set|unset] [KEY [VALUE]]", shell_complete=complete_setting)
 def config(words: tuple[str, ...], as_json: bool) -> None:
     """Show or change the settings in .memory/config.json.
 

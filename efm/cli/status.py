@@ -48,7 +48,12 @@ def _attention(report: Json) -> list[str]:
     lines += [
         f"  {p['file']}:{p['line']}: {one_line(p['problem'])}" for p in report["problems"][:_MOST_LISTED]
     ]
-    for conflict in report["conflicts"][:_MOST_LISTED]:
+    return lines + conflict_lines(report["conflicts"][:_MOST_LISTED])
+
+
+def conflict_lines(conflicts: list[Json]) -> list[str]:
+    lines = []
+    for conflict in conflicts:
         kept, other = (
             one_line(json.dumps(conflict[side], ensure_ascii=False), 300) for side in ("kept", "other")
         )

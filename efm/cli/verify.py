@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from efm.cli.common import command, fail, memory, print_json, say
+from efm.cli.common import command, complete_id, fail, memory, print_json, say
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _MOST_SHOWN = 30  # of the entries that do not fail; a store that was never veri
 
 
 @command(example="efm verify\nefm verify --fix\nefm verify lesson-refund-aa9057e3 --confirm")
-@click.argument("entry_id", metavar="[ID]", required=False)
+@click.argument("entry_id", metavar="[ID]", required=False, shell_complete=complete_id)
 @click.option("--fix", is_flag=True, help="Record moves, and pin sources that have no pin.")
 @click.option("--confirm", is_flag=True, help="Record that you re-read ID, or else every changed entry.")
 def verify(entry_id: str | None, fix: bool, confirm: bool, as_json: bool) -> None:

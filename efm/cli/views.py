@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from efm.cli.common import command, memory, print_json, say, warn
+from efm.cli.completion import complete_path
 from efm.core.errors import EfmError
 from efm.core.text import count
 
@@ -12,7 +13,7 @@ all_scopes = click.option("--all-scopes", is_flag=True, help="Include local, use
 
 
 @command(example="efm export ~/vaults/shop")
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="DIR", shell_complete=complete_path)
 @all_scopes
 def export(folder: str, all_scopes: bool, as_json: bool) -> None:
     """Write the memory as a Markdown vault, ready for Obsidian."""
@@ -27,7 +28,9 @@ def export(folder: str, all_scopes: bool, as_json: bool) -> None:
 
 
 @command(example="efm report --open\nefm report --output memory.html")
-@click.option("--output", "-o", metavar="FILE", help="Default: .memory/cache/report.html.")
+@click.option(
+    "--output", "-o", metavar="FILE", shell_complete=complete_path, help="Default: .memory/cache/report.html."
+)
 @click.option("--open", "launch", is_flag=True, help="Open it in the browser.")
 @all_scopes
 def report(output: str | None, launch: bool, all_scopes: bool, as_json: bool) -> None:

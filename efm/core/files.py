@@ -9,7 +9,7 @@ from efm.core.errors import StorageError
 
 TYPE_CHECKING = False  # importing typing would cost every hook several milliseconds
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
 
 def decode(data: bytes) -> str:
@@ -64,7 +64,7 @@ def write_atomic(
                 os.fsync(file.fileno())
         if os.path.exists(path):
             os.chmod(temporary, os.stat(path).st_mode & 0o777)
-        _replace(temporary, path)
+        _patiently(os.replace, temporary, path)
         if durable:
             sync_folder(folder)
     except OSError as error:
@@ -73,16 +73,17 @@ def write_atomic(
         remove(temporary)
 
 
-def _replace(source: str, target: str) -> None:
-    if sys.platform == "win32":  # a reader that holds the target open blocks the rename for a moment
+def _patiently(change: Callable[..., None], *paths: str) -> None:
+    """On Windows a file cannot be replaced or deleted while a reader, such as a hook, has it open."""
+    if sys.platform == "win32":
         import time
 
         for _ in range(100):
             try:
-                return os.replace(source, target)
+                return change(*paths)
             except PermissionError:
                 time.sleep(0.05)
-    return os.replace(source, target)
+    return change(*paths)
 
 
 def sync_folder(folder: str) -> None:
@@ -99,7 +100,7 @@ def remove(path: str) -> None:
     """Delete a file if it is there."""
     if os.path.lexists(path):
         try:
-            os.unlink(path)
+            _patiently(os.unlink, path)
         except FileNotFoundError:
             pass
 

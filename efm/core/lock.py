@@ -15,11 +15,20 @@ if sys.platform == "win32":
     def _take(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
 
+    def _release(descriptor: int) -> None:
+        """Windows takes its time over a lock that is left to the closing of its file."""
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        finally:
+            os.close(descriptor)
+
 else:
     import fcntl
 
     def _take(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    _release = os.close
 
 
 class BusyError(StorageError):
@@ -52,4 +61,4 @@ class FileLock:
                 time.sleep(0.003)
 
     def __exit__(self, *_: object) -> None:
-        os.close(self._descriptor)
+        _release(self._descriptor)

@@ -26,6 +26,8 @@ from efm.evidence.guards import Guard, introduced
 from efm.evidence.pattern_stress import stress_texts
 from efm.evidence.pattern_timer import TOO_SLOW, search_all
 
+MATCHES = "The guard matches"
+
 _SURVEY_SECONDS = 5.0
 _SURVEY_BATCH = 200
 
@@ -106,7 +108,7 @@ def _survey(project: Project, guard: Guard) -> list[str]:
         places += [f"{violation.path}:{violation.line}" for violation in found]
         notes += [f"The guard cannot check {skip.path}: {skip.reason}. Simplify it." for skip in skipped]
         seen += len(batch)
-    summary = f"The guard matches {count(len(places), 'existing line')}"
+    summary = f"{MATCHES} {count(len(places), 'existing line')}"
     if seen < len(paths):
         summary += f" in the first {seen:,} of {len(paths):,} files"
     if places:

@@ -66,3 +66,45 @@ def test_a_draft_that_cites_one_line_is_shown_with_the_next_and_says_its_rule_on
     shown = repo.efm("drafts", "show", draft.id).stdout
     assert '|     """Sum first, round once."""\n    :     amount = 0' in shown
     assert "Rule: Sum first" in shown and "- Sum first" not in shown
+
+
+def test_tab_offers_settings_and_sources(repo):
+    assert offered(repo, "efm config embedding.ena") == ["plain,embedding.enabled"]
+    assert offered(repo, "efm add --source sr") == ["file,sr"]
+
+
+def test_show_names_a_conflict_and_changed_evidence(repo):
+    saved = repo.add()
+    repo.commit()
+    for branch in ("one", "two"):
+        repo.git("checkout", "-qb", branch, "main")
+        repo.memory.update(saved, {"rule": f"Follow {branch}"})
+        repo.commit()
+    repo.git("merge", "-q", "one")
+    repo.write("src/app.py", "def other():\n    pass\n")
+    repo.efm("sync")
+    shown = repo.efm("show", saved).stdout
+    assert "Follow one" in shown and "Follow two" in shown and "changed or gone" in shown
+
+
+def test_the_count_of_a_guards_matches_is_no_warning(repo):
+    guarded = entry(classification="hard", severity="S1", paths=["src/**"], guard={"forbid": "eval"})
+    said = repo.efm("add", "-", stdin=guarded).stderr
+    assert "matches 0 existing lines" in said and "warning" not in said
+
+
+def test_import_of_a_missing_folder_says_that_it_is_missing(repo, tmp_path):
+    assert "There is no file or folder" in repo.efm("import", tmp_path / "vault", status=1).stderr
+
+
+def test_ctrl_c_while_starting_prints_no_traceback(repo):
+    script = """
+import sys, efm.__main__
+def interrupt(event, args):
+    if event == "import" and args[0] == "click":
+        raise KeyboardInterrupt
+sys.addaudithook(interrupt)
+efm.__main__.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=repo.root, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

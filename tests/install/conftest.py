@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -44,6 +45,8 @@ class Clone(Repo):
 
     def wired(self, event, env=None, cwd=None, **fields):
         """Run the event's hook as the settings have it. Returns its JSON, or {}."""
+        if not shutil.which("sh"):
+            pytest.skip("the hooks' commands need a POSIX shell, such as that of Git for Windows")
         (command,) = [h["command"] for e, _, h in wiring.hooks_in(self.settings) if e == event]
         payload = {"session_id": "s1", "cwd": str(cwd or self.root), "hook_event_name": event, **fields}
         done = subprocess.run(

@@ -59,6 +59,8 @@ def import_file(store: Store, file: str, *, dry_run: bool) -> Found:
 
 def _admitted(store: Store, file: str) -> str:
     path, shown = store.project.relative(file), one_line(file)
+    if path is None and not os.path.lexists(os.path.join(store.project.root, file)):
+        raise NotFoundError(f"There is no file or folder {shown}. Check the path.")
     if path is None:
         raise InvalidError(
             f"{shown} is outside the project, so it cannot be evidence. Copy it into the project first; "
