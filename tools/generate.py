@@ -35,6 +35,9 @@ def generated():
             before, start, rest = text.partition(f"<!-- generated: {name} -->\n")
             text = f"{before}{start}{block}\n{rest[rest.index('<!-- end -->') :]}"
         texts[path] = text
+    # The copies that `efm init` puts in every store, this repository's included.
+    texts[".memory/SCHEMA.md"] = texts["SCHEMA.md"]
+    texts[".memory/config.schema.json"] = texts["schemas/config.schema.json"]
     return texts
 
 

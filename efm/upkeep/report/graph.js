@@ -168,5 +168,10 @@ function draw(caption, listed, edges) {
       },
     ],
   });
+  if (drawing.zoom() < 1) {
+    // The layout was shrunk to fit the box, and the labels must stay readable.
+    drawing.nodes().style("font-size", 12 / drawing.zoom());
+    drawing.fit(12);
+  }
   drawing.on("tap", "node", (event) => setTimeout(nodes.get(event.target.id()).open));
 }
