@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from efm.cli.common import command, memory, print_json, say
+from efm.cli.completion import complete_path
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _MOMENTS = {
 
 
 @command(example="efm why src/billing.py\nefm why --last")
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=complete_path)
 @click.option("--last", is_flag=True, help="Explain the hooks' last delivery, and their last silence since.")
 def why(file: str | None, last: bool, as_json: bool) -> None:
     """Show what applies to FILE, or why the hooks last spoke or kept silent."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _CHARACTERS_PER_TOKEN = 4
+_DEEDS = (("delivered", "entry", "delivered"), ("blocked", "call", "blocked"), ("held", "edit", "held back"))
 
 
 class DeliveryMethods(Base):
@@ -42,10 +43,9 @@ class DeliveryMethods(Base):
         tokens = round(counts["characters"] / _CHARACTERS_PER_TOKEN)
         summary = "nothing delivered or blocked yet"
         if known["since"]:
-            summary = (
-                f"{count(counts['delivered'], 'entry')} delivered, "
-                f"{count(counts['blocked'], 'call')} blocked, "
-                f"{count(counts['held'], 'edit')} held back; about {count(tokens, 'token')} of context "
-                f"since {str(known['since'])[:10]}"
+            done = ", ".join(
+                f"{count(counts[key], noun)} {verb}" for key, noun, verb in _DEEDS if counts[key]
             )
+            cost = f"; about {count(tokens, 'token')} of context" if tokens else ""
+            summary = f"{done or 'nothing delivered or blocked'}{cost} since {str(known['since'])[:10]}"
         return {**counts, "tokens": tokens, "since": known["since"], "summary": summary}

@@ -19,7 +19,7 @@ from efm.recall.wording import stem, surprise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from efm.recall.cue import Cue
 
@@ -50,8 +50,11 @@ _LANGUAGES = {
 
 
 class Matcher:
+    """`tagged` has, for each entry matched with a prompt, the evidence of the words that are its tags."""
+
     def __init__(self, index: Index, cue: Cue) -> None:
         totals = index.meta["totals"]
+        self.tagged: dict[int, float] = {}
         self._index = index
         self._cue = cue
         self._size = max(totals["live"] + totals["archived"], 1)
@@ -60,7 +63,7 @@ class Matcher:
         self._bar = (
             _BARS[cue.moment]
             + _BAR_PER_SIZE * math.log(min(max(self._size, _FEWEST), _MOST) / 100)
-            + _BAR_PER_LENGTH * math.log(max(len(cue.terms), 3) / 10)
+            + _BAR_PER_LENGTH * math.log(max(len(cue.terms), 3 if cue.moment == "prompt" else 10) / 10)
         )
 
     def matches(self, also: Iterable[int] = ()) -> list[Candidate]:
@@ -70,7 +73,10 @@ class Matcher:
         found = []
         for entry, *row in self._index.db.execute(sql).fetchall():
             found.append(candidate := Candidate(*row))
-            score, shared = self._score(Record(quick.loads(entry)))
+            score, shared = self._score(record := Record(quick.loads(entry)))
+            if self._cue.moment == "prompt":
+                tags = self._cue.terms.keys() & self._cue.stems_of(" ".join(record.tags))
+                self.tagged[candidate.n] = sum(map(self._weigh, tags))
             candidate.strength = score / self._bar
             if shared:
                 candidate.reasons.append(f"it shares {', '.join(shared)}")
@@ -84,22 +90,31 @@ class Matcher:
             if (weight := self._weigh(key)) and not self._is_crowded(key):
                 for n in self._holders[key]:
                     totals[n] = totals.get(n, 0.0) + weight
-        # Common words single out nothing, but two of them side by side may.
-        pairs = {
-            (a, b): hope[a] + hope[b] + _NAME * (weight + 2 * ((a, b) in self._cue.calls))
-            for (a, b), weight in self._cue.pairs.items()
-            if self._holders.get(a, True) and self._holders.get(b, True)
-        }
-        for a, b in sorted(pairs, key=lambda pair: (-pairs[pair], pair))[:_MOST_PAIRS]:
-            if len(holders := self._look_up(terms[a][0], terms[b][0])) < _MOST_HOLDERS:
-                for n in holders:
-                    totals[n] = totals.get(n, 0.0) + max(pairs[a, b], 0) / 2
+        for holders, weight in self._phrases(hope):
+            for n in holders:
+                totals[n] = totals.get(n, 0.0) + weight
         for program in self._cue.programs[:_MOST_PAIRS]:
             if (key := stem(program)) in self._holders and not self._is_crowded(key):
                 for n in self._holders[key]:
                     totals[n] = totals.get(n, 0.0) + _NAME
         best = sorted(totals, key=lambda n: (-totals[n], -n))[:_MOST_READ]
         return [n for n in best if totals[n] >= max(self._bar / 5, totals[best[0]] / 2.5)]
+
+    def _phrases(self, hope: dict[str, float]) -> Iterator[tuple[list[int], float]]:
+        """Common words single out nothing, but two side by side may: who has them, and what that is worth."""
+        cue = self._cue
+        pairs = {
+            (a, b): hope[a] + hope[b] + _NAME * (weight + 2 * ((a, b) in cue.calls))
+            for (a, b), weight in cue.pairs.items()
+            if self._holders.get(a, True) and self._holders.get(b, True)
+        }
+        best = sorted(pairs, key=lambda pair: (-pairs[pair], pair))[: 2 * _MOST_PAIRS]
+        # Code is known by its names, but an error as much by its message.
+        names = set() if cue.moment == "failure" else set(filter(cue.joins, best))
+        for a, b in sorted(best, key=lambda pair: -pairs[pair] - _NAME * (pair in names))[:_MOST_PAIRS]:
+            if 0 < len(holders := self._look_up(cue.terms[a][0], cue.terms[b][0])) < _MOST_HOLDERS:
+                as_name = 2 * _NAME / math.sqrt(len(holders)) if (a, b) in names else 0.0
+                yield holders, max(pairs[a, b], 0) / 2 + as_name
 
     def _is_crowded(self, key: str) -> bool:
         return len(self._holders[key]) == _MOST_HOLDERS
@@ -136,7 +151,7 @@ class Matcher:
         words = self._closest({key: weight * self._weigh(key) for key, weight in overlap.words.items()})
         pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
         names = [weight * self._score_name(name) for name, weight in overlap.names.items()]
-        score = _fading(words.values()) + _fading(pairs) + max(names, default=0.0)
+        score = _fading(words.values()) + _fading(pairs) + _fading(names)
         telling = [key for key, weight in words.items() if weight]
         only_the_place = cue.moment == "edit" and all(cue.terms[key][1] < 1 for key in telling)
         if not names and (only_the_place or (not pairs and len(telling) < 2)):

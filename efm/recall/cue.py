@@ -78,6 +78,11 @@ class Cue:
         known, starts = self._stemmed, self._starts
         return [known.get(word) or stem(word) if word[:3] in starts else word for word in tokens(text)]
 
+    def joins(self, pair: tuple[str, str]) -> bool:
+        """Whether two stems are parts of one name here, as in `delete_all` or `deleteAll`."""
+        a, b = (self.terms[key][0] for key in pair)
+        return any(name in self.text for name in (a + b, b + a, f"{a}_{b}", f"{b}_{a}"))
+
     def add_setting(self, text: str) -> None:
         self.setting += self.add(text, _BACKGROUND)
 

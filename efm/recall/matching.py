@@ -18,14 +18,16 @@ _LONGEST_SCAN = 20_000
 _ARCHIVED = 2.0  # times the strength that a live entry needs
 _SHARE_OF_BEST = 0.7  # a far better match explains the words that a lesser one shares
 
-_USUAL_THRESHOLD = 0.52
+_USUAL_THRESHOLD = 0.6
 _NEAREST, _CROWD = 6, 20
 _WORDS, _MOST_FROM_WORDS = 0.3, 2.0
+_TAGS, _MOST_FROM_TAGS = 0.02, 6.0  # tags name the subject, as a prompt does
+_WITH_LEAD, _LEAST_RIVAL = 0.08, 0.2  # what counting the lead adds to the bar; a rival that chance would give
 _CROWDING, _USUAL_CROWD = 0.7, 0.2
 _SOME_WORDS = 0.5
 # With no embedder, words must do more. That is safe only while few entries can share them by chance.
 _WORDS_ALONE, _FEW_ENTRIES = 1.25, 500
-_SHARE_OF_NEAREST = 0.85  # similarities lie closer together than word scores
+_SHARE_OF_NEAREST = 0.9  # similarities lie closer together than word scores
 
 
 def by_words(index: Index, cue: Cue, text: str = "") -> list[Candidate]:
@@ -47,21 +49,37 @@ def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt:
     nearest = meaning.nearest(index, _CROWD) if meaning else {}
     ids = list(nearest)[:_NEAREST]
     numbers = [n for (n,) in index.db.execute(f"SELECT n FROM entries WHERE id IN ({marks(ids)})", ids)]
-    found = Matcher(index, cue).matches(numbers)
+    matcher = Matcher(index, cue)
+    found = matcher.matches(numbers)
     similarities = _similarities(index, meaning, found) if meaning else {}
     # The more entries a store has, the nearer some come by chance. The twentieth shows how near.
     crowd = min(nearest.values()) if len(nearest) == _CROWD else 0.0
     bar = threshold + _CROWDING * max(crowd - _USUAL_CROWD, 0.0)
     trust = _WORDS_ALONE if not meaning and index.meta["totals"]["live"] <= _FEW_ENTRIES else 1.0
+    scores: dict[Candidate, float] = {}
     for candidate in found:
         words = candidate.strength
         candidate.strength = trust * words * _USUAL_THRESHOLD / threshold
         similarity = similarities.get(candidate.n)  # an entry saved a moment ago has none yet
         # To an English model, all German is alike.
         if similarity is not None and (not cue.is_foreign or words >= _SOME_WORDS):
-            candidate.strength = (similarity + _WORDS * min(words, _MOST_FROM_WORDS)) / bar
+            tags = _TAGS * min(matcher.tagged[candidate.n], _MOST_FROM_TAGS)
+            scores[candidate] = similarity + _WORDS * min(words, _MOST_FROM_WORDS) + tags
+            candidate.strength = scores[candidate] / bar
             candidate.reasons.append(f"its similarity in meaning is {similarity:.2f}")
+    _credit_lead(scores, bar)
     return _with_triggered(index, prompt, _sifted(found, _SHARE_OF_NEAREST))
+
+
+def _credit_lead(scores: dict[Candidate, float], bar: float) -> None:
+    """Chance brings several entries about as near, so one that is far ahead of the next needs less."""
+    live = sorted((c for c in scores if c.state == LIVE), key=lambda candidate: -scores[candidate])
+    if not live or (best := live[0]).strength >= 1:
+        return
+    rival = max([_LEAST_RIVAL, *(scores[candidate] for candidate in live[1:])])
+    if 2 * scores[best] - rival >= bar + _WITH_LEAD:
+        best.strength = 1.0
+        best.reasons.append("no other entry comes close")
 
 
 def _compare(project: Project, config: Config, prompt: str) -> Similarities | None:

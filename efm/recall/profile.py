@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from efm.recall.cue import Cue
 
 FORBIDDEN = 1.3  # the part of a rule that says what not to do
-_LEAD, _BODY, _SOURCE = 1.0, 0.75, 0.5
+_LEAD, _BODY, _SOURCE = 1.0, 0.9, 0.5
+_BODY_AT_PROMPT = 0.75  # a person names the subject, while code and errors have the details
 _NEGATIONS = (" never ", " not ", "n't ", " instead of ", " rather than ", " avoid ", " no ")
 _CLAUSE_ENDS = ("; ", ". ", ": ", ", use ", " but ", " without ", " unless ", " because ", " - ", " — ")
 _USING = ("as", "call", "import", "or", "run", "use", "with")
@@ -36,7 +37,8 @@ class Overlap:
         self.names: dict[str, float] = {}
         self.run = 0
         self.outright: list[str] = []
-        self._add(cue, "\n".join([*record.content, record.implication or ""]), _BODY)
+        body = "\n".join([*record.content, record.implication or ""])
+        self._add(cue, body, _BODY_AT_PROMPT if cue.moment == "prompt" else _BODY)
         self._add(cue, "\n".join([record.title, *record.tags, record.rule or "", *record.triggers]), _LEAD)
         if cue.moment in ("edit", "command"):
             self._add_rule(cue, f"{record.rule or ''}. {record.title}"[:_LONGEST_FIELD])

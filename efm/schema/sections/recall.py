@@ -34,8 +34,8 @@ class Hooks(Section):
     """Deliver the entries that apply to a file when it is read or edited. Guards hold either way."""
     prompt_search_enabled: bool = True
     """Deliver the entries that fit a prompt."""
-    prompt_threshold: float = Field(default=0.52, ge=0.1, le=2)
-    """What an entry's similarity to a prompt, plus up to 0.6 for shared words, must reach."""
+    prompt_threshold: float = Field(default=0.6, ge=0.1, le=2)
+    """The score from meaning, words and tags that brings an entry at a prompt. A clear leader needs less."""
     command_search_enabled: bool = True
     """Deliver the entries that fit a shell command, or the error of one that failed."""
     hold_unseen_s1: bool = True
