@@ -3,13 +3,13 @@
 import argparse
 import json
 import os
+import subprocess
 import tempfile
 import time
 
 from benchmarks import corpus
 from benchmarks.harness import Bench, table
 from benchmarks.search_speed import QUERIES, store_random_vectors
-from efm import worker
 from efm.core.lock import FileLock
 from efm.core.project import Project
 from efm.store import jobs
@@ -42,7 +42,7 @@ def with_worker(bench, root, event, **fields):
         with FileLock(project.cache("worker.lock")):
             time.sleep(0.1)
 
-    worker.drain(project)
+    subprocess.run([bench.python, "-P", "-m", "efm.worker", root], env=bench.env, check=True)
     switch = bench.env.pop("EFM_NO_WORKER")
     try:
         return bench.hook(root, event, before=wait, runs=11, **fields)
@@ -53,7 +53,9 @@ def with_worker(bench, root, event, **fields):
 
 def measure(bench, entries):
     root = prepare(bench, entries)
-    (root / "transcript.jsonl").write_text("{}\n")
+    (root / "transcript.jsonl").write_text(
+        json.dumps({"type": "user", "message": {"content": "Hello"}}) + "\n"
+    )
 
     def tool(name, path=None, **given):
         given |= {"file_path": str(root / path)} if path else {}
@@ -84,6 +86,8 @@ def measure(bench, entries):
         "Keyword search": search("keyword"),
         "Hybrid search": search("hybrid"),
     }
+    if results["Prompt hook"].megabytes < 2 * results["Keyword search"].megabytes:
+        raise RuntimeError("the prompt hook did not load the model")
     if failures := json.loads(bench.run(root, "status", "--json"))["failures"]:
         raise RuntimeError(f"a hook failed: {failures}")
     return results

@@ -183,11 +183,9 @@ class Matcher:
         cue = self._cue
         if len(cue.stems) <= _WINDOW:
             return words
-        places = [(at, key) for at, key in enumerate(cue.stems) if words.get(key)][:200]
-        stretches = (
-            {key for at, key in places[first : first + _WINDOW] if at < start + _WINDOW}
-            for first, (start, _) in enumerate(places)
-        )
+        telling = {key for key, weight in words.items() if weight}
+        starts = [at for at, key in enumerate(cue.stems) if key in telling][:200]
+        stretches = (telling.intersection(cue.stems[start : start + _WINDOW]) for start in starts)
         best = max(stretches, key=lambda keys: sum(words[key] for key in keys), default=set())
         return {key: weight for key, weight in words.items() if key in best or key in cue.setting}
 

@@ -54,8 +54,9 @@ class Cue:
 
     @property
     def has_subject(self) -> bool:
-        """Whether there is more to it than `yes` or `go ahead`."""
-        return sum(max(surprise(key) - 4, 0) for key in list(self.terms)[:50] if key not in _CHATTER) >= 4
+        """Whether there is more to it than `yes` or `go ahead`: a few words, however plain, or a rare one."""
+        said = [key for key in list(self.terms)[:50] if key not in _CHATTER]
+        return len(said) >= 3 or sum(max(surprise(key) - 4, 0) for key in said) >= 4
 
     def add(self, text: str, weight: float = 1.0, *, paired: bool = True) -> list[str]:
         text = _cut(text)

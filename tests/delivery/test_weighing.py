@@ -2,6 +2,7 @@
 
 import pytest
 
+from efm.recall.cue import of_prompt
 from tests.providers.fixtures import model
 from tests.support import entry
 
@@ -59,3 +60,8 @@ def test_the_summary_leaves_out_what_never_happened(repo, agent):
     repo.add()
     agent.read()
     assert repo.memory.delivery_counts()["summary"].startswith("1 entry delivered; about")
+
+
+def test_a_request_in_plain_words_has_a_subject_and_assent_has_none():
+    assert of_prompt("update the date format").has_subject
+    assert not of_prompt("yes please, go ahead").has_subject
