@@ -25,10 +25,13 @@ def main() -> None:
         home = os.path.dirname(os.path.dirname(home))
     sys.path.append(home)
     sys.meta_path.append(LateSite)  # type: ignore[arg-type]
+    # Wherever pandas is installed, sqlite-utils imports it, which would use up the time for a new index.
+    sys.modules["pandas"] = None  # type: ignore[assignment]
 
     from efm.claude import hook
 
     hook.main()
+    os._exit(0)  # all is written by now, and an orderly exit would add a tenth to the time
 
 
 if __name__ == "__main__":

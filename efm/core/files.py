@@ -21,7 +21,11 @@ def decode(data: bytes) -> str:
             text = data.decode("utf-8").removeprefix("\ufeff")
         except UnicodeDecodeError:
             text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return unix_lines(text)
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.core import quick
-from efm.core.files import decode
+from efm.core.files import decode, unix_lines
 from efm.core.project import RULES, STORE
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ def as_text(data: bytes | None) -> str | None:
 
 def tidy(text: str) -> str:
     """Text from a tool call, spelled as it would be if it were read from a file."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return unix_lines(text.removeprefix("\ufeff"))
 
 
 def command_text(command: str) -> str:

@@ -22,6 +22,9 @@ FORMAT = f"{__version__}/2"  # an index in any other format is rebuilt, never mi
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
 
+_FEW_NEEDLES = 30
+_PUNCTUATION_AS_SPACE = bytes.maketrans(b"\"'(),.:;=[]{}", b" " * 13)
+
 
 class Index:
     """One consistent view of the index; `efm.index.tables` describes what `db` holds.
@@ -95,9 +98,9 @@ class Index:
 
     def guarded(self, on: str, text: str) -> list[Record]:
         """The live entries with a guard on "edit" or "command" that could match the text."""
-        lower = text.lower()
-        rows = self.db.execute("SELECT id, needle FROM guards WHERE kind = ?", (on,))
-        return self.many(sorted({name for name, needle in rows if needle in lower}))
+        rows = self.db.execute("SELECT id, needle FROM guards WHERE kind = ?", (on,)).fetchall()
+        held = _occurring({needle for _, needle in rows}, text.lower())
+        return self.many(sorted({name for name, needle in rows if needle in held}))
 
     def evidence(self, entry_id: str) -> list[tuple[str, str, str | None, str | None]]:
         """As last verified: each source, its state, its present place, and its file's signature then."""
@@ -112,6 +115,18 @@ class Index:
         """The commonest tags of live entries, with their counts."""
         sql = "SELECT tag, entries FROM tags WHERE entries > 0 ORDER BY entries DESC, tag LIMIT ?"
         return self.db.execute(sql, (limit,)).fetchall()
+
+
+def _occurring(needles: set[str], text: str) -> set[str]:
+    """Code repeats its words, so with many needles it pays to look among the distinct ones first."""
+    if len(needles) > _FEW_NEEDLES:
+        words = b" ".join(set(_words(text)))
+        needles = {needle for needle in needles if max(_words(needle), key=len, default=b"") in words}
+    return {needle for needle in needles if needle in text}
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode("utf-8", "replace").translate(_PUNCTUATION_AS_SPACE).split()
 
 
 def index_path(project: Project) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -60,6 +61,15 @@ def test_an_edit_is_judged_on_the_file_as_it_would_be(repo):
     assert edit(repo, "(1)", "(-1)", replace_all=True) == "deny"
     assert edit(repo, "(1)\nlag = df.shift(", "(1)\nlag = df.shift(-") == "deny"
     assert decision(write(repo, "src/f.py", "old = df.shift(-2)\n")) is None
+
+
+@pytest.mark.parametrize("forbidden", ["Df.Shift(-", "git push", "(),", "größe", "时间"])
+def test_a_guard_is_found_among_many_whatever_its_literal(repo, forbidden):
+    others = [entry(f"Rule {n}", guard={"forbid": f"old_{n}x"}, paths=["src/**"]) for n in range(40)]
+    repo.memory.add_many(others)
+    rule(repo, guard={"forbid": re.escape(forbidden)})
+    assert decision(write(repo, content=f"y = x{forbidden}1\n")) == "deny"
+    assert decision(write(repo, content=f"y = x{forbidden[1:]}1\n")) is None
 
 
 def test_without_the_file_the_fragments_are_judged(repo):
