@@ -9,6 +9,7 @@ from benchmarks import corpus
 from benchmarks.harness import Bench, table
 from efm import Memory
 from efm.core.project import Project
+from efm.index.reader import discard
 from efm.store import Store
 
 FORBIDDEN = "forbidden_call("
@@ -60,7 +61,12 @@ def measure(bench, entries):
     results["First hook in a fresh clone"] = first_hook(bench, root, clone)
     # With rule files off, `rules` does nothing but bring the index up to date.
     bench.run(root, "config", "rules.enabled", "false")
-    results["Index rebuild, without vectors"] = bench.command(root, "rules", before=clone, runs=3)
+    results["Index rebuild, without vectors"] = bench.command(
+        root, "rules", before=lambda: discard(Project(root)), runs=3
+    )
+    bench.run(root, "config", "embedding.enabled", "false")
+    bench.run(root, "sync")
+    results["`efm sync --full`, without vectors"] = bench.command(root, "sync", "--full", runs=3)
     results["Compaction of twice as many lines"] = compaction(bench, root)
     return results
 

@@ -7,14 +7,14 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from efm.core import files
 from efm.core.project import Project
 from efm.core.secrets import find_secret, redact
-from efm.index.reader import FORMAT, discard, index_path
+from efm.index.reader import FORMAT, Index, discard, index_path
 from efm.index.writer import Folded, Writer, empty_totals
 from efm.log.files import Log, signature_of
 from efm.log.fold import State
@@ -56,12 +56,28 @@ def rebuild(project: Project, logs: list[Log], deadline: float | None = None) ->
         files.remove(building)
         with closing(blank(building)) as db:
             changed = catch_up(db, project, logs, deadline)
+            _keep_intact_evidence(db, project)
             db.execute("PRAGMA journal_mode = WAL")  # so that no writer ever keeps a hook waiting
         discard(project)
         os.replace(building, index_path(project))
     finally:
         files.remove(building)
     return changed
+
+
+def _keep_intact_evidence(db: sqlite3.Connection, project: Project) -> None:
+    """Verifying costs as much as indexing. A finding holds while its entry and its file's signature do."""
+    sql = (
+        "SELECT v.*, scope || digest FROM evidence v JOIN entries USING (id) "
+        "WHERE id NOT IN (SELECT id FROM evidence WHERE state != 'intact' OR now IS NULL)"
+    )
+    if old := Index.open(project):
+        with closing(old.db), suppress(sqlite3.DatabaseError):  # a damaged one has nothing to hand on
+            found = old.db.execute(sql).fetchall()
+            digests = dict(db.execute("SELECT id, scope || digest FROM entries"))
+            kept = [row for *row, digest in found if digests.get(row[0]) == digest]
+            with Writer(db):
+                db.executemany("INSERT INTO evidence VALUES (?, ?, ?, ?, ?)", kept)
 
 
 def catch_up(db: sqlite3.Connection, project: Project, logs: list[Log], deadline: float | None = None) -> int:

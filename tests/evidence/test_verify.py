@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import Project
 from efm.schema.published import schemas
-from efm.store import Store
+from efm.store import Store, indexing
 from efm.upkeep.verification import refresh
 from efm.upkeep.verification_schema import EntrySchema
 from tests.support import APP, entry
@@ -282,6 +282,21 @@ def test_refresh_announces_a_doubt_once_and_follows_a_move_made_in_two_steps(rep
     assert [found["id"] for found in repo.memory.why("src/money.py")["entries"]] == [entry_id]
     repo.write("src/money.py", EDITED)
     assert "has changed: src/money.py:L1-L6" in refresh(store)[0]
+
+
+def test_a_rebuild_keeps_only_the_findings_that_still_hold(repo):
+    repo.write("src/other.py", "LIMIT = 1\n")
+    kept, edited = repo.add(), repo.add("Refunds are negative")
+    doubted = repo.add("The limit is one", source=["src/app.py", "src/other.py"])
+    repo.write("src/other.py", "LIMIT = 2\n")
+    store = Store(Project(repo.root))
+    refresh(store)
+    repo.append(entry("Refunds are negative", id=edited, source=["src/app.py:L90-L99"]))
+    indexing.sync(store, full=True)
+    assert store.read(lambda index: [n for n in (kept, edited, doubted) if index.evidence(n)]) == [kept]
+    repo.write("src/app.py", EDITED)
+    refresh(store)
+    assert store.read(lambda index: index.evidence(kept))[0][1] == "changed"
 
 
 def test_refresh_leaves_alone_an_entry_whose_files_are_untouched(repo):
