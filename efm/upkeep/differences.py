@@ -12,7 +12,12 @@ from efm.upkeep.claims import Claim
 from efm.upkeep.clauses import Clause, Term
 
 _MOST_DETAILS = 12
-# A bullet that only recounts ("seen in incident 41") is kept beside its like. One that prescribes must agree.
+# A bullet that only recounts ("seen in incident 41") is kept beside its like. Any other must agree.
+_RECOUNTS = re.compile(
+    r"\b(?:seen|observed|found|reported|noticed|happened|incident|ticket|issue|pr|commit|in (?:19|20)\d\d)\b"
+    r"|#\d|\b[a-z]{2,}-\d|\d{4}-\d\d",
+    re.IGNORECASE,
+)
 _PRESCRIBES = re.compile(
     r"\b(?:must|should|always|never|not|no|use[sd]?|using|with|via|is|are|before|after)\b|n't|\d ?[a-z%]",
     re.IGNORECASE,
@@ -139,8 +144,12 @@ def _parallel(one: Claim, other: Claim) -> Iterator[tuple[list[Clause], list[Cla
         for a, b in ((one, other), (other, one))
     )
     for x, y in product(mine, theirs):
-        if _PRESCRIBES.search(f"{x}\n{y}") and _alike(mine[x], theirs[y]):
+        if _alike(mine[x], theirs[y]) and not (_recounts(x) and _recounts(y)):
             yield mine[x], theirs[y]
+
+
+def _recounts(bullet: str) -> bool:
+    return bool(_RECOUNTS.search(bullet)) and not _PRESCRIBES.search(bullet)
 
 
 def _alike(mine: list[Clause], theirs: list[Clause]) -> bool:

@@ -159,6 +159,11 @@ def test_a_conflict_in_a_title_or_a_bullet_counts_under_one_rule():
     assert kind(entry("timeout is 30s"), entry("timeout is 300s")) == "contradiction"
     assert kind(entry(bullet="timeout MUST be 30s"), entry(bullet="timeout MUST be 300s")) == "contradiction"
     assert kind(entry(bullet="Seen in incident 41"), entry(bullet="Seen in incident 42")) == "duplicate"
+    assert kind(entry(bullet="Pool size: 10"), entry(bullet="Pool size: 20")) != "duplicate"
+    assert (
+        kind(entry(bullet="Sessions live in Redis"), entry(bullet="Sessions live in Memcached"))
+        != "duplicate"
+    )
 
 
 @pytest.mark.parametrize(
