@@ -88,10 +88,11 @@ def _forbidden(rule: str) -> Iterator[str]:
 
 
 def _banned(clause: str) -> Iterator[str]:
-    """What a clause forbids as a whole: `pip` in `never run pip`, but not in `never run pip freeze`."""
+    """What a clause forbids as a whole: `pip` in `never run pip`, but not in `never run pip with --user`."""
     words = ["use", *clause.lower().replace("`", "").replace(",", " or ").split(), "or"]
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
-        if before in _USING and word not in STOP_WORDS and (after in STOP_WORDS or after.endswith("ly")):
+        whole = (after in STOP_WORDS and after != "with") or after.endswith("ly")
+        if before in _USING and word not in STOP_WORDS and whole:
             yield word
 
 

@@ -87,6 +87,8 @@ def test_what_a_file_already_held_is_not_new_code(repo, agent):
         ("cd web && sudo docker compose down -v", True),
         ("CI=1 yarn add left-pad", True),
         ("docker compose up -d", False),
+        ("rsync -a --delete site/ backup/", True),
+        ("rsync -a site/ backup/", False),
         ("git commit -m 'Never docker compose down -v, and no yarn'", False),
         ("grep -r 'docker compose down' . | head", False),
         ("cat > notes.txt <<EOF\nyarn add x\nEOF", False),
@@ -95,6 +97,7 @@ def test_what_a_file_already_held_is_not_new_code(repo, agent):
 def test_a_command_is_judged_by_what_it_does(repo, agent, command, told):
     repo.add("Volumes hold the sandbox accounts", rule="Do not run docker compose down -v")
     repo.add("One package manager", rule="Use pnpm rather than npm or yarn")
+    repo.add("A mirror lost its uploads", rule="Never run rsync with --delete")
     assert bool(agent.bash(command)) == told
 
 
