@@ -32,7 +32,7 @@ def objection(arguments: list[str], review: bool) -> str | None:
     """What the call does that needs approval, or None. A command that is not known here always does."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     name, *operands = [word for word in arguments if not word.startswith("-")] or [""]
-    if not name or any(_has_flag(options, flag) for flag in ("--help", *_PREVIEWS.get(name, ()))):
+    if name in ("", "help") or any(_has_flag(options, flag) for flag in ("--help", *_PREVIEWS.get(name, ()))):
         return None
     if name not in COMMANDS:
         return f"`efm {name:.40}` may change the memory"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from importlib import import_module
+from itertools import takewhile
 
 import click
 
@@ -71,7 +72,8 @@ class LazyGroup(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`efm help add` and `efm add -h` ask for help. -h is no option, since a query may hold it."""
         if args[:1] == ["help"]:
-            args = [*args[1:], "--help"]
+            # Without the options, one of which might take `--help` for its value and let the command run.
+            args = [*takewhile(lambda word: not word.startswith("-"), args[1:]), "--help"]
         elif args[-1:] == ["-h"] and self._names_a_command(ctx, args[:-1]):
             args = [*args[:-1], "--help"]
         return super().parse_args(ctx, args)

@@ -6,7 +6,7 @@ import os
 
 import click
 
-from efm.cli.common import command, memory, print_json, say, say_entry
+from efm.cli.common import command, memory, print_json, say, say_entry, warn
 from efm.core.text import one_line
 from efm.recall.search import MODES, MOST_HITS, Hit
 
@@ -43,6 +43,7 @@ def search(
     """Find entries by a question, an identifier, a path or an error."""
     # numpy's thread pool is slow to start, and unused here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _point_out_typos(query)
     opened = memory()
     hits = opened.search(" ".join(query), mode=mode, limit=limit, archive=archive, as_of=as_of)
     notes = opened.annotate(hits) if annotate else {}
@@ -64,6 +65,16 @@ def search(
         say()
     why = f": {hits.reason}" if hits.reason else ""
     say(f"{'' if hits else 'No match. '}Answered by {hits.mode} search{why}.", dim=True)
+
+
+def _point_out_typos(query: tuple[str, ...]) -> None:
+    for word in query:
+        if word.startswith("--"):
+            from difflib import get_close_matches
+
+            options = [name for option in search.params for name in option.opts if name != word]
+            for meant in get_close_matches(word, options, n=1, cutoff=0.8):
+                warn(f"{word} is no option, so it is searched for. Did you mean {meant}?")
 
 
 def _explain(hit: Hit) -> None:

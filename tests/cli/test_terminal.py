@@ -21,6 +21,7 @@ def offered(repo, line):
         ("help", "efm [OPTIONS]"),
         ("-h", "efm [OPTIONS]"),
         ("help drafts add", "efm drafts add"),
+        ("help add --source src/app.py --rule Round --title", "efm add"),
         ("search -h", "efm search"),
         ("plan note -h", "efm plan note"),
     ],
@@ -108,3 +109,8 @@ efm.__main__.main()
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=repo.root, capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_mistyped_search_option_is_pointed_out(repo):
+    assert "Did you mean --archive?" in repo.efm("search", "yarn", "--achive").stderr
+    assert repo.efm("search", "--no-verify").stderr == ""

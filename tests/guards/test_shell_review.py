@@ -133,6 +133,7 @@ ALWAYS = [
     "sed -i 's/$/ # efm: allow no-eval/' src/a.py",
 ]
 HARMLESS = [
+    "efm help add",
     *READ_ONLY,
     "ls",
     "efm",
