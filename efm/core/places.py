@@ -19,6 +19,13 @@ def named_files(text: str) -> list[str]:
     return list(dict.fromkeys(tidy_path(name) for word in dotted for name in re.findall(_FILE_NAME, word)))
 
 
+def _named_folders(text: str) -> list[str]:
+    """Those spelled with a closing slash. A top folder, such as `src/`, is too wide to say anything."""
+    words = (word.lstrip("(`'\"").rstrip(".,;:)`'\"*") for word in text.split() if word.count("/") > 1)
+    folders = (tidy_path(word)[:-1] for word in words if word.endswith("/") and "://" not in word)
+    return [folder for folder in folders if "/" in folder and globs.is_literal(folder)]
+
+
 def places(record: Record) -> dict[str, str]:
     """Expanded patterns (see `globs`), each with its reason: "stated", "cited" or "named"."""
     if record.paths:
@@ -26,7 +33,11 @@ def places(record: Record) -> dict[str, str]:
     if record.elsewhere:
         return {}
     resolved = record.meta.get("named_files")
-    named = [*named_files(record.text), *(map(str, resolved) if isinstance(resolved, list) else [])]
+    named = [
+        *named_files(record.text),
+        *_named_folders(record.text),
+        *(map(str, resolved) if isinstance(resolved, list) else []),
+    ]
     found = dict.fromkeys(named, "named")
     found.update((source.path.rstrip("/"), "cited") for source in record.sources() if source.path)
     return {"**" if path == "." else path: reason for path, reason in found.items() if _is_inside(path)}

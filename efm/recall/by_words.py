@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from efm.recall.cue import Cue
 
 # Evidence is in nats. The bars are for a store of 100 entries and a text of 10 terms.
-_BARS = {"prompt": 7.0, "edit": 7.2, "command": 7.2, "failure": 8.0}
+_BARS = {"prompt": 7.0, "edit": 7.2, "command": 7.2, "failure": 7.0}
 _BAR_PER_SIZE, _BAR_PER_LENGTH = 0.4, 0.8
 _FEWEST, _MOST = 20, 10_000  # entries; beyond these the bar stays, and only words lose their rarity
 _COMMONPLACE = 3.0  # a word no more surprising than this is no evidence

@@ -97,10 +97,10 @@ def _banned(clause: str) -> Iterator[str]:
 
 
 def _names(text: str) -> Iterator[str]:
-    """What prose has no use for: calls, flags, paths, humps, underscores, dots, and unknown capitals."""
+    """What prose has no use for: calls, flags, decorators, paths, humps, underscores, dots, odd capitals."""
     for word in [word for word in text.split() if not (word.islower() and word.rstrip(".,;:").isalpha())]:
-        marked = "(" in word[1:] or "`" in word
-        word = word.lstrip("(`'\"").partition("(")[0].partition("=")[0].rstrip(".,;:)`'\"*/")
+        marked = "(" in word[1:] or "`" in word or word[0] == "@"
+        word = word.lstrip("([`'\"").partition("(")[0].partition("=")[0].rstrip(".,;:)]`'\"*/")
         if len(word) < 4 or not word.isascii() or word[0].isdigit():
             continue
         if (

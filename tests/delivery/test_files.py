@@ -41,6 +41,12 @@ def test_a_file_that_shares_only_its_extension_or_name_brings_nothing(repo, agen
         assert agent.read(path) + agent.edit(path, "x = 1", "x = 2") == ""
 
 
+def test_a_subfolder_that_the_text_names_brings_the_entry_and_a_top_folder_does_not(repo, agent):
+    saved = repo.add(content=["Checksums cover `db/migrations/`.", "The rest of db/ and web/static is free"])
+    assert agent.write("db/seed.sql", "x") + agent.write("web/static/a.css", "x") == ""
+    assert ids(agent.write("db/migrations/0002.sql", "x")) == [saved]
+
+
 @pytest.mark.fault("Noise")
 def test_a_typo_in_a_cited_readme_brings_nothing_and_a_change_of_substance_does(repo, agent):
     repo.write("README.md", "# Shop\n\nPrices incldue tax. Refunds take 3 days.\n")

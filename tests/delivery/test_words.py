@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 from benchmarks import delivery as benchmark
 from efm.claude import hook
+from efm.core.record import Record
+from efm.recall.cue import of_edit
+from efm.recall.profile import Overlap
 from efm.recall.wording import stem, surprise, tokens
 from tests.support import entry
 
@@ -67,6 +70,15 @@ def test_new_code_brings_the_entry_about_what_it_calls(repo, agent):
     filler = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(150))
     assert agent.write("jobs/nightly.py", filler) == ""
     assert saved in agent.write("jobs/nightly.py", filler + "started = datetime.utcnow()\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [("@Scheduled", ["@Scheduled"]), ("[SerializeField] int x;", ["SerializeField"]), ("// scheduled", [])],
+)
+def test_decorators_and_attributes_are_names(code, names):
+    record = Record(entry(rule="Lock each @Scheduled method, and keep [SerializeField] names"))
+    assert list(Overlap(record, of_edit("a.java", "", code)).names) == names
 
 
 def test_the_words_of_a_path_alone_bring_nothing(repo, agent):
