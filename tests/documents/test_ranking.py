@@ -31,6 +31,8 @@ def test_a_comment_that_warns_a_maintainer_is_kept(comment):
     ("path", "text"),
     [
         ("a.py", "# Don't count hidden rows, since they are not shown.\nif row.hidden:\n    return\n"),
+        ("a.py", "# The length was checked above, so this must be the last row; a gap would have failed.\n"),
+        ("a.py", "# There must be a second field, because a line without one would have been refused.\n"),
         ("a.py", "# Since the input was checked at the edge, this can never fail.\n"),
         ("a.py", '# The server then answers "you must never retry, because it breaks".\n'),
         ("a.py", "#: Whether the cache may be used, since some callers should not see stale rows.\nx = 1\n"),
@@ -88,3 +90,9 @@ LONG = "the nightly export of every order that the shop has taken"
 )
 def test_a_long_title_ends_on_a_whole_thought_or_shows_that_it_was_cut(sentence, expected):
     assert title(sentence).endswith(expected) and len(title(sentence)) <= 120
+
+
+def test_a_thing_and_its_name_ranks_below_an_instruction():
+    text = "# Conventions\n\n- A request to send data: `write(data)`\n- Use `send_all()` for batches\n"
+    gloss, instruction = candidates("docs/development/naming.md", text)
+    assert gloss.score < instruction.score

@@ -49,7 +49,9 @@ _ETIQUETTE = any_of(
     r"please|feel free|contributors?|community|forum|mailing list|tickets?|tracker|discussions?|reporters?"
     r"|(?:an|the|open|github) issues?|(?:bug|the) reports?|people"
 )
-_OPTION = re.compile(r"`[^`]+`(?: \(.*?\))?(?::| [-–—]) ")  # an item of a reference list
+# An item of a reference list.
+_OPTION = re.compile(r"`[^`]+`(?: \(.*?\))?(?::| [-–—]) |.*\b(?:Defaults to|The default is|Default:)")
+_GLOSS = re.compile(r"[^`]+: ?`[^`]+`$")  # a thing and its name
 
 
 def of_comment(comment: Comment, reading: Reading, *, in_branch: bool) -> float:
@@ -79,12 +81,14 @@ def of_prose(kind: Genre, reading: Reading) -> float:
     text, first = reading.text, reading.sentences[0]
     score = reading.points + _HEAD_START.get(kind, 0) + 0.5 * (reading.shouted + reading.firm)
     score -= 1.5 * wording.dangles(first)
+    if _GLOSS.match(text) and not wording.is_instruction(text):
+        score = min(score, WORTH_KEEPING)
     if kind is not Genre.INSTRUCTIONS:
         score -= 0.75 * wording.addresses_reader(text)
         score -= 1.0 * (not reading.order and reading.type != "decision")
         score -= min(len(_ETIQUETTE.findall(text)), 2)
         score -= 0.25 * reading.sentences.index(reading.key)
-        score -= 2 * bool(kind is not Genre.ADVICE and _OPTION.match(first))
+        score -= 2 * bool(kind is not Genre.ADVICE and _OPTION.match(text))
         if kind is Genre.INTERNAL and score > WORTH_KEEPING and not wording.is_specific(reading.key):
             score = max(score - 1, WORTH_KEEPING)  # a principle, which helps less than a named thing
     if kind in (Genre.GENERAL, Genre.ADVICE, Genre.MANUAL):  # it may be meant for the product's users

@@ -57,7 +57,10 @@ _FIRM = re.compile(
 )
 # "Must" and "should" also say what is likely, and "don't need" gives no order at all.
 _NO_ORDER = any_of(
-    r"must (?:have (?:\w+e[dn]|got)|be \w+ing|be in the)|(?:do not|don't) (?:\w+ly )?(?:need|have|know"
+    r"must (?:have (?:\w+e[dn]|got)|be \w+ing|be in the|equal)|there must (?:be|exist)"
+    r"|(?:so|then|means(?: that)?|know(?: that)?|at this point,?) (?:[^\s,;]+ ){1,6}?(?-i:must)"
+    r"(?= (?:be|have) (?:an?|the|in|one|either)\b| be \W)"
+    r"|(?:do not|don't) (?:\w+ly )?(?:need|have|know"
     r"|care|even|want)|(?:should(?:n't| not| never)|can never) (?:\w+ ){0,2}(?:happen|occur|reach\w*|possible"
     r"|matter|get here|be able|fail|need\w*|cause|problem|necessary)"
 )
