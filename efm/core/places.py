@@ -21,6 +21,8 @@ def named_files(text: str) -> list[str]:
 
 def _named_folders(text: str) -> list[str]:
     """Those spelled with a closing slash. A top folder, such as `src/`, is too wide to say anything."""
+    if "/" not in text:
+        return []
     words = (word.lstrip("(`'\"").rstrip(".,;:)`'\"*") for word in text.split() if word.count("/") > 1)
     folders = (tidy_path(word)[:-1] for word in words if word.endswith("/") and "://" not in word)
     return [folder for folder in folders if "/" in folder and globs.is_literal(folder)]
@@ -32,10 +34,10 @@ def places(record: Record) -> dict[str, str]:
         return {option: "stated" for pattern in record.paths for option in globs.expand(pattern)}
     if record.elsewhere:
         return {}
-    resolved = record.meta.get("named_files")
+    text, resolved = record.text, record.meta.get("named_files")
     named = [
-        *named_files(record.text),
-        *_named_folders(record.text),
+        *named_files(text),
+        *_named_folders(text),
         *(map(str, resolved) if isinstance(resolved, list) else []),
     ]
     found = dict.fromkeys(named, "named")
