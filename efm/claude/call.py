@@ -58,7 +58,6 @@ class Call:
         self.tool = self.text("tool_name")
         given = payload.get("tool_input")
         self.tool_input: Json = given if isinstance(given, dict) else {}
-        self.decision: Literal["deny", "ask"] | None = None
         self.queued = False
         self._reasons: list[tuple[str, str]] = []
         self._for_model: list[str] = []
@@ -66,6 +65,18 @@ class Call:
         self._index: Index | None = None
         self._rules: Json | None = None
         self._guards: list[Record] | None = None
+
+    def within(self, store: Store) -> Call:
+        """The same call as another project sees it. Both write one reply."""
+        other = Call(self.payload, store)
+        other._reasons, other._for_model, other._for_user = self._reasons, self._for_model, self._for_user
+        return other
+
+    @property
+    def decision(self) -> str | None:
+        """The strictest so far."""
+        made = {decision for decision, _ in self._reasons}
+        return next((decision for decision in ("deny", "ask") if decision in made), None)
 
     def text(self, key: str) -> str:
         value = self.payload.get(key)
@@ -119,7 +130,6 @@ class Call:
 
     def decide(self, decision: Literal["deny", "ask"], reason: str) -> None:
         """Stop the tool call, or have the user asked. There is no "allow": that would skip their prompt."""
-        self.decision = "deny" if self.decision == "deny" else decision
         self._reasons.append((decision, reason))
 
     def enqueue(self, kind: str, **args: object) -> None:

@@ -43,7 +43,10 @@ def main() -> None:
 def respond(payload: Json) -> Json:
     """The reply to one event; empty for silence."""
     event = payload.get("hook_event_name")
-    if event not in HANDLERS or not (project := Project.find(payload.get("cwd"))):
+    if event not in HANDLERS:
+        return {}
+    owner = _owner(payload) if event == "PreToolUse" else None
+    if not (project := Project.find(payload.get("cwd")) or owner):
         return {}
     try:
         from efm.claude.call import Call
@@ -52,10 +55,35 @@ def respond(payload: Json) -> Json:
         call = Call(payload, Store(project, lenient=True))
     except Exception as error:
         return _cannot_start(project, event, error)
+    if owner and owner.root != project.root:
+        _guard_for(owner, call)
     for handler in _READ_HANDLERS if call.tool == "Read" and event == "PreToolUse" else HANDLERS[event]:
         _attempt(call, handler)
     _attempt(call, "hook._wind_up")
     return call.reply()
+
+
+def _owner(payload: Json) -> Project | None:
+    """The project of the file being edited, such as a worktree other than the working folder's."""
+    given = payload.get("tool_input")
+    if payload.get("tool_name") == "Read" or not isinstance(given, dict) or os.environ.get("EFM_ROOT"):
+        return None
+    path = given.get("file_path") or given.get("notebook_path")
+    is_full = isinstance(path, str) and os.path.isabs(path) and "\0" not in path
+    return Project.nearest(os.path.dirname(str(path))) if is_full else None
+
+
+def _guard_for(owner: Project, call: Call) -> None:
+    """A file is under the guards of its own project, wherever the agent stands."""
+    from efm.store import Store
+
+    try:
+        there = call.within(Store(owner, lenient=True))
+    except Exception as error:
+        _cannot_start(owner, call.event, error)
+        return
+    for handler in ("review_gate.gate", "guarding.guard", "hook._wind_up"):
+        _attempt(there, handler)
 
 
 def _attempt(call: Call, handler: str) -> None:

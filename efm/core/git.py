@@ -15,6 +15,7 @@ def git(root: str, *args: str, stdin: str | None = None, timeout: float = 60) ->
         done = subprocess.run(
             ["git", "-c", "core.quotepath=off", "--no-optional-locks", *args],
             cwd=root,
+            env=_environment(),
             input=(stdin or "").encode("utf-8", "surrogateescape"),
             capture_output=True,
             timeout=timeout,
@@ -22,6 +23,13 @@ def git(root: str, *args: str, stdin: str | None = None, timeout: float = 60) ->
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None
+
+
+def _environment() -> dict[str, str]:
+    """A git hook in a linked worktree has GIT_DIR alone, with which git takes any folder for the top."""
+    return {
+        key: value for key, value in os.environ.items() if key != "GIT_DIR" or "GIT_WORK_TREE" in os.environ
+    }
 
 
 def project_files(root: str) -> list[str]:

@@ -234,3 +234,16 @@ def test_the_pre_commit_definition_stops_a_commit(repo, rule):
 def test_a_repository_that_git_refuses_is_not_called_missing(repo):
     repo.write(".git/config", "[broken")
     assert "`git status` says why" in repo.efm("check", status=None).stderr
+
+
+def test_a_store_in_a_subfolder_is_checked_from_a_worktrees_git_hook(repo):
+    inner = Repo(repo.root / "pkg")
+    inner.write("src/app.py", APP)
+    inner.write(".memory/events.jsonl", "")
+    inner.configure(embedding={"enabled": False})
+    inner.add(classification="hard", severity="S2", paths=["src/**"], guard={"forbid": r"float\("})
+    repo.commit()
+    inner.write("src/new.py", "x = float(3)\n")
+    repo.git("add", "-A")
+    as_in_a_hook = os.environ | {"GIT_DIR": str(repo.root / ".git")}
+    assert "src/new.py:1" in inner.efm("check", "--staged", env=as_in_a_hook, status=1).stdout

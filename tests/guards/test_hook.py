@@ -184,3 +184,20 @@ def test_a_call_with_no_candidate_loads_no_engine(repo):
     assert "efm.claude.guard_edit" in loaded
     for module in ("efm.evidence.guards", "efm.evidence.patterns", "efm.claude.review_shell", "pydantic"):
         assert module not in loaded
+
+
+def test_a_file_is_under_its_own_projects_guards_wherever_the_agent_stands(repo, tmp_path_factory):
+    rule(repo)
+    repo.commit()
+    worktree = repo.root / ".claude/worktrees/w"
+    repo.git("worktree", "add", "-q", str(worktree))
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+
+    def sent(cwd, root, content):
+        given = {"file_path": str(root / "src/new.py"), "content": content}
+        reply = repo.hook("PreToolUse", cwd=str(cwd), tool_name="Write", tool_input=given)
+        return decision(reply.get("hookSpecificOutput", {}))
+
+    for cwd, root in ((repo.root, worktree), (worktree, repo.root), (elsewhere, repo.root)):
+        assert (sent(cwd, root, BAD), sent(cwd, root, "y = 1\n")) == ("deny", None)
+    assert sent(worktree, repo.root, "y = 1  # efm: allow some-rule\n") == "ask"
