@@ -98,8 +98,8 @@ def purge(entry_id: str, yes: bool, as_json: bool) -> None:
             raise EfmError("Nothing was purged. Answer y, or pass --yes.")
     opened.purge(entry_id)
     note = (
-        "Git history still holds the text if it was ever committed, as do other clones, exported vaults "
-        "and saved reports: revoke the secret."
+        "Git history still holds the text if it was ever committed, as do other clones and worktrees, "
+        "exported vaults and saved reports: revoke the secret."
     )
     if as_json:
         print_json({"id": entry_id, "deprecated": True, "purged": True, "note": note})

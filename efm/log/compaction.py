@@ -86,6 +86,8 @@ class Compaction:
         scrub_archive(log, self._purges)
         if not self.result.changed:
             return
+        if not log.archive.startswith(os.path.join(log.folder, "")):  # the store's attributes do not reach it
+            _merge_by_union(log.own(os.path.join(log.archive, ".gitattributes")))
         for name, moved in self._shards.items():
             shard = log.own(log.shard(name))
             files.write_atomic(shard, self._extended(shard, moved), durable=True)
@@ -177,6 +179,13 @@ class Compaction:
         self.snapshot.close()  # Windows cannot replace an open file
         if self.log.signature() != signature:  # git and editors do not take the lock
             raise StorageError("The log changed during the compaction, and was left as it is. Run it again.")
+
+
+def _merge_by_union(attributes: str) -> None:
+    present = files.read_text(attributes) if os.path.exists(attributes) else ""
+    if "merge=union" not in present:
+        ours = "events_*.jsonl merge=union\ncompaction_log.jsonl merge=union\n"
+        files.write_atomic(attributes, f"{present}\n{ours}".lstrip("\n"))
 
 
 def quarter(time: str | None) -> str:

@@ -14,7 +14,7 @@ from efm.core.record import Record
 from efm.index import projection
 from efm.index.reader import Index
 from efm.index.writer import Folded, Writer
-from efm.log.files import WRITABLE_SCOPES, Log, signature_of
+from efm.log.files import PRIVATE_SCOPES, WRITABLE_SCOPES, Log, signature_of
 from efm.log.fold import State, resume
 from efm.log.heads import Head, flatten
 from efm.log.history import left_in_archive
@@ -48,7 +48,7 @@ class Save:
                 raise InvalidError(f"{record.id} exists and is deprecated. Run `efm restore {record.id}`.")
             if fields := _differences(record, current):
                 raise InvalidError(
-                    f"{record.id} exists, with another {', '.join(fields)}. "
+                    f"{record.id} exists, and differs in {', '.join(fields)}. "
                     f"Run `efm update {record.id}` to change it."
                 )
             return current
@@ -76,6 +76,11 @@ class Save:
         values = flatten(self.store.intake.revise(current, fields or {}, meta or {}).data)
         if not known.conflicts and not Head(values, {}, set()).differences(head):
             return current
+        if unasked := sorted({conflict["field"] for conflict in known.conflicts} - set(fields or ())):
+            self.store.warnings.append(
+                f"{entry_id}: this also settles its merge conflict over {', '.join(unasked)}, as it stood. "
+                f"The other side is in `efm show {entry_id} --history`."
+            )
         return self._append(head, values, known)
 
     def _append(self, head: Head, values: Json, known: Folded | None) -> Record:
@@ -84,6 +89,11 @@ class Save:
         )
         if len(line) > limits.LINE_BYTES:
             raise InvalidError(f"{values['id']} is past the limit of {limits.LINE_BYTES:,} bytes; shorten it")
+        for target in values.get("links") or () if self.log.scope == "project" else ():
+            if (other := self._known(target)) and other.scope in PRIVATE_SCOPES:
+                self.store.warnings.append(
+                    f"{values['id']}: {target} is private, so teammates cannot follow the link"
+                )
         digest, lines = (known.digest, known.lines) if known else ("", 0)
         state = State([Version(line)])  # it descends from every head, so it alone is the entry
         folded = projection.project_state(

@@ -19,6 +19,7 @@ from efm.store.store import Store
 
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
+    "SQUASH_MSG": "squash merge",
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -94,6 +95,8 @@ def obstacle(store: Store) -> str | None:
     for marker, operation in _UNDER_WAY.items():
         if os.path.exists(os.path.join(git_dir, marker)):
             return f"A git {operation} is under way. Finish or abort it, then compact."
+    if git(store.project.root, "ls-files", "--unmerged", ":/"):  # as after `git stash pop`
+        return "Git has unresolved conflicts. Resolve them, then compact."
     if store.log.team:
         branch = (git(store.project.root, "branch", "--show-current") or "").strip()
         if branch != (default := _default_branch(store) or branch):

@@ -30,6 +30,7 @@ def amend(store: Store, entry_id: str | None, *, fix: bool, confirm: bool) -> di
             records = [
                 r for r in chosen(store, save.index.records(all_scopes=True), entry_id) if r.scope == scope
             ]
+            records = _unconflicted(save, records, refuse=confirm and entry_id is not None)
             found = evidence_of(store.project, records, explain=False)
             for record in records:
                 confirmed = confirm and _can_confirm(record, found[record.id], named=entry_id is not None)
@@ -38,6 +39,16 @@ def amend(store: Store, entry_id: str | None, *, fix: bool, confirm: bool) -> di
                 ):
                     recorded[record.id] = notes
     return recorded
+
+
+def _unconflicted(save: Save, records: list[Record], *, refuse: bool) -> list[Record]:
+    """Any new version settles a merge conflict, which is for a person to do."""
+    conflicted = {conflict["id"] for conflict in save.index.conflicts()}
+    if refuse and records and (name := records[0].id) in conflicted:
+        raise InvalidError(
+            f"{name} has a merge conflict (`efm show {name}`). Settle it with `efm update` first."
+        )
+    return [record for record in records if record.id not in conflicted]
 
 
 def _can_confirm(record: Record, found: list[Evidence], *, named: bool) -> bool:

@@ -119,3 +119,36 @@ def test_nothing_is_compacted_during_a_merge(repo):
     with pytest.raises(EfmError, match="merge is under way"):
         repo.memory.compact()
     assert repo.log.read_bytes() == before
+
+
+def test_only_a_person_settles_a_conflict_and_is_told(repo):
+    shared = repo.add("Shared")
+    repo.commit()
+    branch(repo, "a", lambda memory: memory.update(shared, {"rule": "Use tabs"}))
+    branch(repo, "b", lambda memory: memory.update(shared, {"rule": "Use spaces"}))
+    repo.git("merge", "--no-edit", "a")
+    repo.write("src/app.py", "import os\n" + (repo.root / "src/app.py").read_text())
+    repo.efm("verify", "--fix")
+    assert "merge conflict" in repo.efm("verify", shared, "--confirm", status=1).stderr
+    assert repo.memory.status()["conflicts"]
+    assert "settles its merge conflict over rule" in repo.efm("archive", shared).stderr
+
+
+@pytest.mark.parametrize("squash", [True, False])
+def test_nothing_is_compacted_during_a_squash_or_with_unresolved_files(repo, squash):
+    repo.memory.update(repo.add(), {"rule": "Round last"})
+    repo.commit()
+    branch(repo, "a", lambda _: repo.write("notes.txt", "a"))
+    branch(repo, "b", lambda _: repo.write("notes.txt", "b"))
+    repo.git(*(["merge", "--squash"] if squash else ["cherry-pick", "--no-commit"]), "a", check=False)
+    assert ("squash" if squash else "unresolved") in repo.efm("compact", status=1).stderr
+
+
+def test_an_archive_outside_the_store_merges_too(repo):
+    repo.configure(compaction={"archive_dir": "docs/history"})
+    ids = [repo.add("One"), repo.add("Two")]
+    repo.commit()
+    for name, own in zip("ab", ids, strict=True):
+        branch(repo, name, lambda memory, own=own: (memory.update(own, {"rule": "New"}), memory.compact()))
+    repo.git("merge", "--no-edit", "a")
+    assert [len(repo.json("show", own, "--history")) for own in ids] == [2, 2]
