@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from efm.core import files, limits, times
@@ -18,7 +19,7 @@ from efm.schema.entry import ID_PATTERN, tolerate
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-OWN_META = ("draft_status", "capture_timestamp")
+OWN_META = ("draft_status", "capture_timestamp", "originals")
 
 
 def read(path: str) -> Record:
@@ -63,6 +64,12 @@ def replaced_by(draft: Record) -> list[str]:
     """The entries that approving this draft retires."""
     ids = draft.meta.get("consolidates")
     return [each for each in ids if isinstance(each, str)] if isinstance(ids, list) else []
+
+
+def fingerprint(originals: list[Record]) -> str:
+    """Of all that a merge would retire. A draft keeps it in `_meta.originals`, to notice a later edit."""
+    said = [(r.text, r.urgency, r.triggers, r.paths, r.guard, r.deprecated, r.archived) for r in originals]
+    return sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:

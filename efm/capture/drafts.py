@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from efm.capture import draft_files, draft_format, draft_quotes, draft_repeats
 from efm.capture.draft_checks import recheck
-from efm.capture.draft_format import replaced_by
+from efm.capture.draft_format import fingerprint, replaced_by
 from efm.capture.draft_repeats import Repeats
 from efm.core import files, times
 from efm.core.errors import InvalidError, NotFoundError
@@ -111,11 +111,10 @@ class Drafts:
                 draft_format.write(self._folder, draft)
         return drafts
 
-    def propose_merge(self, record: Record, replaces: list[str]) -> Record | None:
+    def propose_merge(self, record: Record, originals: list[Record]) -> Record | None:
         """Draft a prepared entry that, once approved, supersedes the entries that it repeats."""
-        draft = draft_format.pending(
-            Record({**record.data, "_meta": {**record.meta, "consolidates": replaces}})
-        )
+        meta = {"consolidates": [each.id for each in originals], "originals": fingerprint(originals)}
+        draft = draft_format.pending(Record({**record.data, "_meta": {**record.meta, **meta}}))
         with self._locked():
             if Repeats(self._store, self.pending()).has_id(draft.id):
                 return None
@@ -140,6 +139,13 @@ class Drafts:
         approval = {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
         entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
         with self._store.saving() as save:
+            for draft in drafts:
+                ids = replaced_by(draft)
+                if ids and draft.meta.get("originals") != fingerprint(save.index.many(ids)):
+                    raise InvalidError(
+                        f"{draft.id} merges entries that have changed since it was drafted. "
+                        f"Run `efm drafts reject {draft.id}`, then `efm consolidate`."
+                    )
             saved = [save.add(entry) for entry in entries]
             for entry in saved:
                 for old in save.index.many(replaced_by(entry)):

@@ -127,8 +127,7 @@ def draft_if_due(store: Store, *, new_duplicates: bool) -> list[str]:
         [proposal.entry.id]
         for proposal in preview(store).proposals
         # A draft has no place to show what it leaves out, so such a group waits for `efm consolidate`.
-        if not proposal.left_out
-        and drafts.propose_merge(proposal.entry, [record.id for record in proposal.originals])
+        if not proposal.left_out and drafts.propose_merge(proposal.entry, proposal.originals)
     ]
     Progress(basis=times.stamp(), found={"drafts": made} if made else {}).save(store.project, "consolidation")
     return [f"Consolidation made {count(len(made), 'draft')}; see `efm review`."] if made else []

@@ -212,8 +212,8 @@ def test_approving_a_merge_retires_the_originals(repo):
     originals = [repo.add("Totals are rounded once"), repo.add("Round each total a single time")]
     store = Store(Project(repo.root))
     merged = store.prepare(entry("Totals are rounded once, last"), {"proposed_by": "consolidation"})
-    assert Drafts(store).propose_merge(merged, originals)
-    assert Drafts(store).propose_merge(merged, originals) is None
+    assert Drafts(store).propose_merge(merged, list(map(store.get, originals)))
+    assert Drafts(store).propose_merge(merged, list(map(store.get, originals))) is None
     repo.memory.approve(merged.id)
     assert [each.id for each in repo.memory.entries()] == [merged.id]
     assert repo.memory.get(originals[0]).meta["superseded_by"] == merged.id

@@ -156,3 +156,13 @@ def test_the_automatic_run_only_drafts_and_then_cools_down(repo, trio, old):
     assert draft["_meta"]["provenance"] == {"proposed_by": "consolidate"}
     repo.efm("drafts", "approve", draft["id"])
     assert draft["id"] in live(repo) and not set(trio) & set(live(repo))
+
+
+@pytest.mark.parametrize("change", [{"rule": "Never trust a webhook"}, {"deprecated": True}])
+def test_a_drafted_merge_is_refused_once_an_original_has_changed(repo, trio, change):
+    repo.configure(consolidation={"auto_consolidate": True})
+    repo.memory.pipeline(["evolution_check"])
+    repo.memory.update(trio[0], change)
+    before = repo.log.read_bytes()
+    assert "have changed since" in repo.efm("drafts", "approve", "--all", status=1).stderr
+    assert repo.log.read_bytes() == before
