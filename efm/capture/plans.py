@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from efm.capture import plan_files, plan_text, quality
 from efm.capture.drafts import Drafts
 from efm.capture.findings import Finding
-from efm.capture.plan_files import FILES, TASK, Plan
+from efm.capture.plan_files import FILES, FINDINGS, TASK, Plan
 from efm.capture.prose import blocks
 from efm.capture.statements import flagged
 from efm.core.errors import InvalidError
@@ -96,7 +96,7 @@ def _findings(plan: Plan, shortest: int) -> Iterator[tuple[Finding, str]]:
     for name in FILES:
         parts = blocks(plan_files.clean(plan_text.without_prefill(plan.read(name))))
         parts = [part for part in parts if not part.text.startswith(("Task:", "[ ]", "[x]", "[X]"))]
-        for span, finding in flagged(parts):
+        for span, finding in flagged(parts, noted=name == FINDINGS):
             if quality.passes(finding, shortest):
                 own = [part.text for part in parts[span.start : span.stop]]
                 own = [text for text in own if finding.quote in text][:1] or own  # one item of a list

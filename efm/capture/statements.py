@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from efm.capture import stance
 from efm.capture.findings import Finding, texts
@@ -27,13 +28,18 @@ _LABEL = re.compile(
 _NOTICE = (
     "deprecated|out of date|outdated|newer version|new version|new release|you are using|you are running"
     "|consider upgrading|is available|not found|no such|could not|unable to|failed to|skipping|retrying"
-    "|take a while|few minutes|i will|i am|i have|i did|i could|untested|was|were|has been|have been"
+    "|take a while|few minutes|i will|i am|i have|i did|i could|untested"
 )
+_PAST = "was|were|has been|have been"
+_STATED = ("lesson", "constraint", "decision", "risk")
 _MOST_ITEMS = 8
 
 
-def flagged(message: list[Block]) -> Iterator[tuple[range, Finding]]:
-    """Each finding, with the positions of the blocks that it was made from."""
+def flagged(message: list[Block], *, noted: bool = False) -> Iterator[tuple[range, Finding]]:
+    """Each finding, with the positions of the blocks that it was made from.
+
+    What was `noted` down to be kept is not dropped for being about the past or the time being, as talk is.
+    """
     used = 0
     for at, block in enumerate(message):
         if at < used or is_shown(message, at):
@@ -44,9 +50,15 @@ def flagged(message: list[Block]) -> Iterator[tuple[range, Finding]]:
             found = [finding]
         elif label and body is not None and end > at + 1 and message[at + 1].kind == "item":
             items = _items(message, at + 1)
-            end, found = at + 1 + len(items), [_statement(label, item.sentences) for item in items]
+            parts = [part for item in items for part in _by_label(label, item.sentences)]
+            end, found = at + 1 + len(items), [_statement(*part, noted=noted) for part in parts]
+        elif label:
+            found = [_statement(*part, noted=noted) for part in _by_label(label, body)]
+            if found and (last := found[-1]) and last.sentences[-1].endswith(":"):
+                items = [] if end == len(message) or is_shown(message, end) else _items(message, end)
+                end, found[-1] = end + len(items), _with_list(last, items)
         else:
-            found = [_statement(label, body) if label else _shouted(block)]
+            found = [_shouted(block)]
         for finding in filter(None, found):
             used = end
             yield range(at, end), finding
@@ -64,6 +76,28 @@ def _labelled(message: list[Block], at: int) -> tuple[str, list[Sentence], int]:
         if at + 1 < len(message) and message[at + 1].kind != "heading":
             return match.lastgroup, message[at + 1].sentences, at + 2
     return "", [], at + 1
+
+
+def _by_label(label: str, sentences: list[Sentence]) -> list[tuple[str, list[Sentence]]]:
+    """A sentence with a label of its own starts another statement."""
+    parts: list[tuple[str, list[Sentence]]] = [(label, [])]
+    for sentence in sentences:
+        match = _LABEL.match(sentence.text)
+        if match and match.lastgroup in _STATED and (rest := sentence.text[match.end() :]):
+            parts.append((match.lastgroup, [Sentence(rest)]))
+        else:
+            parts[-1][1].append(sentence)
+    return [part for part in parts if part[1]]
+
+
+def _with_list(finding: Finding, items: list[Block]) -> Finding:
+    """A statement that ends in a colon is whole only with the list that it introduces."""
+    if not items:
+        return finding
+    lead = finding.sentences[-1]
+    whole = f"{lead} {'; '.join(item.text.rstrip('.;,') for item in items)}."
+    claim, rule = (whole if text == lead else text for text in (finding.claim, finding.rule or ""))
+    return replace(finding, claim=claim, rule=rule or None, sentences=[*finding.sentences[:-1], whole])
 
 
 def _items(message: list[Block], start: int) -> list[Block]:
@@ -98,17 +132,17 @@ def before_pasted(prompt: list[Block]) -> list[Block]:
     return prompt
 
 
-def _statement(label: str, body: list[Sentence]) -> Finding | None:
+def _statement(label: str, body: list[Sentence], *, noted: bool) -> Finding | None:
     if not body or any(map(stance.is_joking, body)):
         return None
     first = body[0]
-    if first.asks or stance.is_for_now(first) or first.own.strip("._ ") == "quote":
+    if first.asks or (stance.is_for_now(first) and not noted) or first.own.strip("._ ") == "quote":
         return None
     if label == "decision" and (stance.is_supposed(first) or first.starts("whether|which|should|do you")):
         return None
     if label == "lesson" and (stance.is_slip(first) or first.starts("i should|i need|i must")):
         return None
-    if label == "risk" and not _is_hazard(first):
+    if label == "risk" and not _is_hazard(first, _NOTICE if noted else f"{_NOTICE}|{_PAST}"):
         return None
     kept = [first, *(each for each in body[1:4] if not each.asks and not stance.is_narration(each))]
     rule = first if label == "constraint" else next(filter(directs, kept), None)
@@ -116,10 +150,10 @@ def _statement(label: str, body: list[Sentence]) -> Finding | None:
     return Finding(label, "marker", first.text, texts(kept), confidence, rule.text if rule else None)
 
 
-def _is_hazard(sentence: Sentence) -> bool:
+def _is_hazard(sentence: Sentence, notice: str) -> bool:
     if directs(sentence):
         return not stance.is_passing(sentence)
-    fleeting = sentence.has(_NOTICE) and not sentence.has(f"{stance.REASON}|silently|if|when|unless")
+    fleeting = sentence.has(notice) and not sentence.has(f"{stance.REASON}|silently|if|when|unless")
     return len(sentence.text) >= 30 and not (
         fleeting or stance.points(sentence) or stance.is_passing(sentence)
     )

@@ -324,3 +324,19 @@ def test_secrets_and_private_text_reach_no_file(repo, transcript):
     assert len(drafts) == 3 and not leaks()
     repo.memory.approve(*(draft.id for draft in drafts))
     assert not leaks()
+
+
+def test_a_marker_that_introduces_a_list_takes_it_along(harvest):
+    (draft,) = harvest(
+        user("CONSTRAINT: before every deploy you must:\n1. drain the queue\n2. stop the workers")
+    )
+    assert draft.rule == "Before every deploy you must: drain the queue; stop the workers."
+
+
+@pytest.mark.parametrize("joint", ["LESSON: {} {}", "Lessons learned:\n- {}\n- {}"])
+def test_each_marker_gives_its_own_draft(harvest, joint):
+    said = ("the ledger rejects unsorted rows.", "CONSTRAINT: a batch holds at most 500 writes.")
+    assert [(draft.type, draft.title) for draft in harvest(user(joint.format(*said)))] == [
+        ("lesson", "The ledger rejects unsorted rows"),
+        ("constraint", "A batch holds at most 500 writes"),
+    ]

@@ -330,3 +330,14 @@ def test_a_title_leaves_its_citation_to_the_source(repo):
     repo.memory.plan_note(CITED)
     (draft,) = repo.memory.plan_harvest()["drafts"]
     assert draft["title"] == "The gateway rejects amounts with a third decimal"
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["WARNING: the old rows were written without a currency", "DECISION: use Redis for now, not Postgres"],
+)
+def test_a_marked_note_survives_clearing_the_plan(repo, note):
+    repo.efm("plan", "start", "Move refunds")
+    repo.efm("plan", "note", note)
+    (draft,) = repo.json("plan", "clear")["drafts"]
+    assert draft["title"].lower() == note.partition(": ")[2].lower()
