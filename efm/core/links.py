@@ -12,13 +12,15 @@ if TYPE_CHECKING:
 
 # Code is not a link: `df[["a"]]`, `x[[0]]` and the shell's `[[ -f x ]]` are left alone.
 LINK = r"`[^`\n]*`|(?<![A-Za-z0-9_\])])\[\[([^\s\[\]\"'|#][^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|[^\[\]\n]*)?\]\]"
+_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".mp3", ".mp4", ".mov")
 
 
 def wiki_links(text: str) -> list[str]:
     """The targets of `[[target]]`, `[[target|shown words]]` and `[[target#heading]]`."""
     if "[[" not in text:
         return []
-    return [target.strip() for target in re.findall(LINK, text) if any(map(str.isalpha, target))]
+    found = (target.strip() for target in re.findall(LINK, text) if any(map(str.isalpha, target)))
+    return [target for target in found if not target.lower().endswith(_ATTACHMENTS)]
 
 
 def targets(record: Record) -> list[str]:
@@ -35,7 +37,10 @@ class Names:
         self._ids.update({_key(record.id): record.id for record in ordered})
 
     def resolve(self, target: str) -> str | None:
-        return self._ids.get(_key(target))
+        """A vault's link may spell out its note's folder and ending."""
+        return self._ids.get(_key(target)) or self._ids.get(
+            _key(target.rpartition("/")[2]).removesuffix(".md")
+        )
 
 
 def _names(record: Record) -> list[str]:

@@ -191,3 +191,33 @@ def test_markdown_links_and_faulty_front_matter_cost_no_note(repo, tmp_path):
     assert drafts["queues"].links == [drafts["retry policy"].id]
     assert drafts["retry policy"].content[0] == "Payments are retried three times."
     assert sum("front matter was ignored" in warning for warning in found.notices) == 2
+
+
+def test_text_added_at_the_end_of_a_note_comes_back(repo, tmp_path_factory):
+    repo.add(tags=["money"])
+    repo.add("Refunds are negative", tags=["money"])
+    vault = tmp_path_factory.mktemp("vault")
+    repo.efm("export", vault)
+    (note,) = vault.glob("notes/Refunds*.md")
+    assert "## Connections" in note.read_text()
+    note.write_text(note.read_text() + "\n## My notes\n\n- Finance confirmed this.\n")
+    other = Repo.create(tmp_path_factory.mktemp("other"))
+    drafts = {draft.title: draft.content for draft in other.memory.import_from(vault)}
+    assert drafts["Refunds are negative"] == ["Seen in production", "Finance confirmed this."]
+
+
+def test_links_by_folder_and_embedded_images_are_not_broken(repo):
+    repo.write("wiki/sub/Other note.md", "Queues are drained first.\n")
+    repo.write("wiki/Deploys.md", "See [[sub/Other note#Head|the other]] and ![[pic.png]].\n")
+    repo.efm("import", "wiki")
+    repo.efm("drafts", "approve", "--all")
+    assert [result["status"] for result in repo.json("verify")] == ["ok", "ok"]
+
+
+def test_a_folder_of_decision_records_is_read_as_documents(repo):
+    record = (
+        "# {}\n\n## Status\n\n{}\n\n## Context\n\nEvents were lost.\n\n## Decision\n\nWe use {} for events.\n"
+    )
+    repo.write("docs/adr/0001.md", record.format("Publish directly", "Superseded", "the broker"))
+    repo.write("docs/adr/0002.md", record.format("Use an outbox", "Accepted", "an outbox table"))
+    assert [(d.type, d.title) for d in repo.memory.import_from("docs/adr")] == [("decision", "Use an outbox")]

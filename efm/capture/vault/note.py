@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _TEXT = ("title", "content", "rule", "implication")
 _LABELS = {"rule": "**Rule:** ", "implication": "**Implication:** "}
 _CONNECTIONS = "## Connections"
+_CONNECTED = re.compile(rf"^{_CONNECTIONS}\n+(?:- .*\[\[.*\n?)*", re.M)
 # Code spans show as they are. Outside them, what Markdown, HTML or Obsidian would act on gets a backslash.
 _SPECIAL = re.compile(r"`(?![=$])[^`]+`|([\\`*<\[\]$~]|(?<!\w)[_#]|_(?!\w)|[%=](?=[%=])|&(?=#?\w+;)|^[>+-])")
 _ESCAPED = re.compile(r"\\([\\`*<\[\]$~_#%=&>+-])|`[^`]+`")
@@ -70,12 +71,12 @@ def render(record: Record, note_of: Callable[[str], str | None], connections: li
 def text_fields(body: str) -> Json:
     """Title, bullets, rule and implication. Any other line that a person has added becomes a bullet."""
     fields: Json = {"title": "", "content": [], "rule": None, "implication": None}
-    for line in map(str.strip, body.partition(f"\n{_CONNECTIONS}\n")[0].split("\n")):
+    for line in map(str.strip, _CONNECTED.sub("", body).split("\n")):
         if labelled := [field for field, label in _LABELS.items() if line.startswith(label)]:
             fields[labelled[0]] = _unescape(line.removeprefix(_LABELS[labelled[0]]))
         elif line.startswith("# ") and not fields["title"]:
             fields["title"] = _unescape(line[2:])
-        elif line and not line.startswith("**Evidence:** "):
+        elif line and not line.startswith(("**Evidence:** ", "## ", "### ")):
             fields["content"].append(_unescape(line.removeprefix("- ")))
     return fields
 

@@ -12,8 +12,9 @@ from urllib.parse import quote, unquote
 import yaml
 
 from efm.capture.documents import markdown
+from efm.capture.documents.genres import Genre, genre
 from efm.capture.documents.outline import Block, Heading
-from efm.capture.documents.scan import Found
+from efm.capture.documents.scan import Found, import_file
 from efm.capture.drafts import Drafts
 from efm.capture.vault import note
 from efm.capture.vault.folder import notes_in
@@ -32,23 +33,49 @@ if TYPE_CHECKING:
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|\Z)", re.S)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^()<>:#\n]+\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
+_STRUCTURED = (Genre.DECISIONS, Genre.INCIDENTS, Genre.INSTRUCTIONS)
 _BULLETS, _BULLET_LENGTH = 6, 2000
 
 
 def import_vault(store: Store, folder: str, *, dry_run: bool) -> Found:
     vault = Path(folder).resolve()
-    entries, notices = _read_vault(store, vault)
-    drafts = Drafts(store).propose(entries, by="vault", request=f"import {vault.name}", dry_run=dry_run)
-    return Found(drafts, notices)
-
-
-def _read_vault(store: Store, vault: Path) -> tuple[list[Json], list[str]]:
-    """The entries, and a notice for each note that gave none or lost a source."""
     paths = list(notes_in(vault))
     if len(paths) > limits.BATCH_ENTRIES:
         raise InvalidError(
             f"{vault} has more notes than the limit of {limits.BATCH_ENTRIES:,}. Import a part."
         )
+    documents = _documents(store, vault, paths)
+    entries, notices = _read_vault(store, vault, [path for path in paths if path not in documents])
+    drafts = Drafts(store).propose(entries, by="vault", request=f"import {vault.name}", dry_run=dry_run)
+    for path in documents.values():
+        try:
+            drafts += import_file(store, path, dry_run=dry_run).drafts
+        except InvalidError as error:
+            notices.append(str(error))
+    return Found(drafts, notices)
+
+
+def _documents(store: Store, vault: Path, paths: list[Path]) -> dict[Path, str]:
+    """The project's decision records, incident reports and instructions, if nothing shows this to be a vault.
+
+    They have parts and a status, which reading each as one note would lose.
+    """
+    inside = {path: store.project.relative(str(path)) for path in paths}
+    found = {path: name for path, name in inside.items() if name and genre(name) in _STRUCTURED}
+    is_vault = found and ((vault / ".obsidian").is_dir() or any(map(_is_note, paths)))
+    return {} if is_vault else found
+
+
+def _is_note(path: Path) -> bool:
+    try:
+        text = files.read_text(path) if path.stat().st_size <= limits.LINE_BYTES else ""
+    except OSError:
+        return False
+    return "\nefm_" in text[:100] or bool(links.wiki_links(text))
+
+
+def _read_vault(store: Store, vault: Path, paths: list[Path]) -> tuple[list[Json], list[str]]:
+    """The entries, and a notice for each note that gave none or lost a source."""
     pinner, notices, plain = Pinner(store.project), [], []
     entries: dict[str, Json] = {}
     for path in paths:
