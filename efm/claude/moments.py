@@ -54,6 +54,7 @@ def at_prompt(call: Call, index: Index) -> Moment:
 
     moment = Moment("prompt")
     mentions = [word[1:].partition("#")[0].rstrip(".,;:?!)") for word in prompt.split() if word[0] == "@"]
+    mentions += [rest.partition('"')[0].partition("#")[0] for rest in prompt.split('@"')[1:]]
     moment.paths = moment.carried = _files(call, mentions)
     terms = cue.of_prompt(prompt)
     if terms.has_subject or index.triggered(prompt):

@@ -73,7 +73,9 @@ def fields_from(flags: dict[str, Any]) -> Json:
         if value not in (None, ())
     }
     if (hard := fields.pop("hard", None)) is not None:
-        fields["classification"] = "hard" if hard else "soft"
+        short = "hard" if hard else "soft"
+        if fields.setdefault("classification", short).lower() != short:
+            raise click.UsageError(f"--{short} and --classification disagree. Give one of them.")
     if "tags" in fields:
         fields["tags"] = [tag for given in fields["tags"] for tag in given.split(",")]
     if (guard := flags.get("guard")) is not None:

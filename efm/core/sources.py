@@ -65,7 +65,7 @@ def parse_source(text: str) -> Source:
     if "::" in rest and not 0 <= mark < rest.index("::"):
         path, _, symbol = rest.partition("::")
         return Source("symbol", tidy_path(path), symbol.strip(), lines)
-    if mark > 0:
+    if mark > 0 and (rest[mark - 1] != " " or "." in rest[:mark]):  # `issue #12.md` is a file's name
         return Source("heading", tidy_path(rest[:mark]), rest[mark + 1 :].strip(), lines)
     return Source("lines" if lines else "path", tidy_path(rest), lines=lines)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from itertools import pairwise
 
 from efm.recall.wording import FOREIGN, stem, surprise, tokens
@@ -157,8 +158,13 @@ def steps(command: str) -> list[list[str]]:
 
 def printed_files(command: str) -> list[str]:
     """The words that may name files which the command shows to the agent."""
-    shown = [words[1:] for words in steps(command) if words[0] in _READERS and "-i" not in words]
-    return [word for words in shown if not any(">" in word[:1] for word in words) for word in words]
+    found, folder = [], ""
+    for program, *words in steps(command):
+        if program == "cd" and words:
+            folder = os.path.join(folder, words[-1])
+        elif program in _READERS and "-i" not in words and not any(word[0] == ">" for word in words):
+            found += [os.path.join(folder, word) for word in words if word[0] != "-"]
+    return found
 
 
 def _doing(words: list[str]) -> list[str]:

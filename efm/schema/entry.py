@@ -99,6 +99,12 @@ class NewEntry(BaseModel):
             raise ValueError("rule: give a rule (what to do) or an implication (what goes wrong)")
         return self
 
+    @model_validator(mode="after")
+    def _excludes_nothing(self) -> NewEntry:
+        if any(pattern.startswith("!") for pattern in self.paths):
+            raise ValueError("paths: `!` excludes nothing; list only the places where the entry applies")
+        return self
+
 
 class Entry(BaseModel):
     """A stored entry. Older and typed ones may break the limits of a new one; unknown fields are kept."""

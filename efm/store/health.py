@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from efm import __version__
 from efm.core.text import count
 from efm.index.reader import DEPRECATED
+from efm.log.files import WRITABLE_SCOPES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +26,11 @@ def concerns(store: Store, index: Index) -> list[str]:
         found.append(f"{count(doubts, 'entry')} whose evidence has changed or gone (`efm verify`)")
     if obsolete := totals["lines"] - totals["kept"]:
         found.append(f"{count(obsolete, 'obsolete line')} in the log (`efm compact`)")
+    found += [
+        f"the folder of the listed store {log.scope!r} is missing (`efm stores`)"
+        for log in store.logs
+        if log.scope not in WRITABLE_SCOPES and not os.path.isdir(log.folder)
+    ]
     if (stamped := store.config.efm_version) and stamped != __version__:
         found.append(f"set up by EFM {stamped}, but this is {__version__} (`efm init --upgrade`)")
     return found

@@ -12,6 +12,7 @@ from efm.core.record import Record
 from efm.core.terms import query_terms
 from efm.core.text import one_line
 from efm.index.reader import LIVE, Index, marks
+from efm.log.files import PRIVATE_SCOPES, WRITABLE_SCOPES
 from efm.store import Store
 from efm.upkeep.advice import command
 from efm.upkeep.claims import Claim, topic
@@ -38,22 +39,29 @@ def remarks(store: Store, record: Record, later: Collection[str] = ()) -> list[s
     for other, verdict in found:
         named = f'{other.id} "{one_line(other.title, 80)}"'
         if verdict.kind == "contradiction" and store.config.reasoning.contradiction_detection:
-            lines.append(
-                f"seems to contradict {named} ({one_line(verdict.reason, 80)}). "
-                f"If it replaces that one: {command('deprecate', other.id, '--by', record.id)}"
-            )
+            step = _retiring("If it replaces that one", other, record)
+            lines.append(f"seems to contradict {named} ({one_line(verdict.reason, 80)}).{step}")
         elif verdict.kind == "duplicate":
-            retire = command("deprecate", record.id, "--by", other.id)
-            lines.append(f"near-duplicate of {named}. To keep only that one: {retire}")
+            lines.append(f"near-duplicate of {named}.{_retiring('To keep only that one', record, other)}")
     linked = set(targets(record))
     related = [
         f'{other.id} "{one_line(other.title, 60)}"'
         for other, verdict in found
         if verdict.kind in ("doubt", "distinct") and verdict.similarity >= _RELATED
-        if not linked & {other.id, other.title}
+        if not linked & {other.id, other.title} and not _is_hidden(other, record)
     ]
     hint = f"related to {', '.join(related[:_SHOWN])}. If they agree, add the id to this entry's `links`."
     return lines[:_SHOWN] + [hint] * bool(related)
+
+
+def _retiring(purpose: str, old: Record, by: Record) -> str:
+    """The command, unless it would be refused."""
+    possible = old.scope in WRITABLE_SCOPES and not _is_hidden(by, old)
+    return f" {purpose}: {command('deprecate', old.id, '--by', by.id)}" if possible else ""
+
+
+def _is_hidden(record: Record, from_readers_of: Record) -> bool:
+    return record.scope in PRIVATE_SCOPES and from_readers_of.scope == "project"
 
 
 def compare(store: Store, index: Index, record: Record) -> list[tuple[Record, Verdict]]:

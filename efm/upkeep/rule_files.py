@@ -132,7 +132,7 @@ def _write(project: Project, texts: dict[str, str], dry_run: bool) -> Json:
         for name, text in texts.items()
         if name not in present or files.read_text(os.path.join(folder, name)) != text
     ]
-    removed = sorted(present - texts.keys())
+    removed = sorted(name for name in present - texts.keys() if _is_generated(folder, name))
     if not dry_run:
         for name in removed:
             files.remove(os.path.join(folder, name))
@@ -141,8 +141,16 @@ def _write(project: Project, texts: dict[str, str], dry_run: bool) -> Json:
     return {"written": sorted(written), "removed": removed}
 
 
+def _is_generated(folder: str, name: str) -> bool:
+    """By this release or by EFM 3.2. Git ignores the folder, so a person's own file could not be got back."""
+    if name.startswith(("s1-", "s2-", "s3-", "s4-")) or name == "_index.md":
+        return True
+    path = os.path.join(folder, name)
+    return os.path.isfile(path) and "EF Memory Auto-Inject" in files.read_text(path)
+
+
 def _folder(project: Project) -> str:
-    """Files here are deleted freely, so it must not be a link to somewhere else."""
+    """Files here are deleted, so it must not be a link to somewhere else."""
     if os.path.islink(project.rules) or project.relative(RULES) is None:
         raise StorageError(
             f"{RULES} leads through a symbolic link. Remove it, or set rules.enabled to false."

@@ -321,3 +321,10 @@ def test_a_file_that_is_printed_or_mentioned_counts_as_read(repo, agent):
     assert agent.bash("wc -l src/app.py && grep x src/app.py; sed -i s/a/b/ src/app.py") == ""
     assert ids(agent.bash("sed -n 1,5p src/app.py")) == [saved]
     assert ids(agent.other().prompt("look at @src/app.py, please")) == [saved]
+
+
+def test_a_file_is_found_after_cd_and_in_a_quoted_mention(repo, agent):
+    repo.write("src/a b.py", "x = 1\n")
+    saved = repo.add(source=["src/app.py", "src/a b.py"])
+    assert ids(agent.bash("cd src && head -n 5 app.py")) == [saved]
+    assert ids(agent.other().prompt('@"src/a b.py"')) == [saved]

@@ -65,3 +65,18 @@ def test_local_entries_outlive_a_worktree(repo, tmp_path):
     repo.git("worktree", "remove", "--force", tmp_path / "tree")
     assert repo.memory.get(saved.id).title == saved.title
     assert saved.title not in json.dumps(repo.git("grep", "--untracked", "rounded", check=False))
+
+
+def test_warnings_neither_suggest_nor_hide_a_link_to_a_private_entry(repo):
+    repo.add("Gateway timeout", rule="timeout MUST be 30s")
+    mine = repo.memory.add(entry("My gateway timeout", rule="timeout MUST be 300s"), scope="local")
+    (warning,) = mine.warnings
+    assert "contradict" in warning and "efm deprecate" not in warning
+    assert "is private" in "".join(repo.memory.add(entry(links=[mine.entry.id])).warnings)
+
+
+def test_a_listed_store_that_has_vanished_is_mentioned(repo, tmp_path_factory):
+    shared = Repo.create(tmp_path_factory.mktemp("org"))
+    repo.efm("stores", "--add", "org", shared.root)
+    (shared.root / ".memory").rename(shared.root / "gone")
+    assert "'org' is missing" in repo.efm("status").stdout

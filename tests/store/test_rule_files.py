@@ -108,3 +108,10 @@ def test_a_failing_step_is_reported_and_the_others_go_on(repo):
     steps = repo.json("pipeline", status=1)["steps"]
     assert [step["status"] == "failed" for step in steps] == [False, True, False, False]
     assert "rule files are behind" in repo.memory.add(entry("Still saved")).warnings[0]
+
+
+def test_a_persons_own_file_among_the_rule_files_stays(repo):
+    own = repo.write(".claude/rules/ef-memory/mine.md", "Be brief\n")
+    repo.add(classification="hard", severity="S2")
+    repo.memory.rules(clean=True)
+    assert list(own.parent.glob("*.md")) == [own]

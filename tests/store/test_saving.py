@@ -168,3 +168,15 @@ def test_private_text_is_not_saved(repo):
     with pytest.raises(InvalidError, match="title: holds text in <private> tags"):
         repo.add("Keep the name <private>Initech</private> out of logs")
     assert repo.log.read_text() == ""
+
+
+def test_flags_that_cannot_be_meant_are_refused(repo):
+    flags = ("add", "--title", "Round once", "--rule", "Round the total", "--source", "src/app.py")
+    assert "excludes nothing" in repo.efm(*flags, "--path", "src/", "--path", "!src/old/", status=1).stderr
+    assert "disagree" in repo.efm(*flags, "--hard", "--classification", "soft", status=2).stderr
+
+
+def test_a_file_with_a_number_sign_in_its_name_can_be_cited(repo):
+    repo.write("docs/issue #12.md", "Round once.\n")
+    saved = repo.add(source=["docs/issue #12.md:L1", "docs/issue #12.md"])
+    assert [found["state"] for found in repo.json("verify", saved)[0]["evidence"]] == ["intact"] * 2
