@@ -13,6 +13,7 @@ from efm.cli.completion import complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
 from efm.cli.status import conflict_lines
 from efm.core.errors import EfmError, InvalidError
+from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import one_line
 from efm.log.files import WRITABLE_SCOPES
@@ -118,15 +119,20 @@ def show(entry_id: str, history: bool, as_json: bool) -> None:
         for position, version in enumerate(memory().history(entry_id)):
             _say_version(version, first=not position)
     else:
-        entry = memory().get(entry_id)
+        opened = memory()
+        entry = opened.get(entry_id)
         say_entry(entry.to_dict())
-        _say_trouble(entry.id)
+        _say_trouble(opened.root, entry.id)
 
 
-def _say_trouble(entry_id: str) -> None:
-    report = memory().status()
-    lines = conflict_lines([conflict for conflict in report["conflicts"] if conflict["id"] == entry_id])
-    if entry_id in report["in_doubt"]:
+def _say_trouble(root: str, entry_id: str) -> None:
+    """Straight from the index, since `Memory.status` would also ask git and count the drafts."""
+    from efm.store import Store, health
+
+    store = Store(Project(root), lenient=True)
+    conflicts, in_doubt = store.read(lambda index: (index.conflicts(), health.in_doubt(index)))
+    lines = conflict_lines([conflict for conflict in conflicts if conflict["id"] == entry_id])
+    if entry_id in in_doubt:
         lines.append(f"  Its evidence has changed or gone: `efm verify {entry_id}`")
     for line in lines:
         say(line, fg="yellow")

@@ -63,11 +63,11 @@ def compact(store: Store, *, dry_run: bool = False) -> Compacted:
 
 def compact_if_due(store: Store) -> Compacted | None:
     settings = store.config.compaction
-    if not settings.auto_compact or store.log.team or obstacle(store):
+    if not settings.auto_compact or store.log.team:
         return None
     totals = store.read(lambda index: index.meta["totals"])
     due = totals["kept"] < totals["lines"] >= totals["kept"] * settings.auto_suggest_threshold
-    return compact(store) if due else None
+    return compact(store) if due and not obstacle(store) else None
 
 
 def keep_old_deprecations(store: Store) -> int:
