@@ -68,7 +68,7 @@ def replaced_by(draft: Record) -> list[str]:
 
 def fingerprint(originals: list[Record]) -> str:
     """Of all that a merge would retire. A draft keeps it in `_meta.originals`, to notice a later edit."""
-    said = [(r.text, r.urgency, r.triggers, r.paths, r.guard, r.deprecated, r.archived) for r in originals]
+    said = [(*record.substance, record.deprecated, record.archived) for record in originals]
     return sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -48,7 +48,7 @@ def flagged(message: list[Block], *, noted: bool = False) -> Iterator[tuple[rang
         if label in ("error", "cause", "fix"):
             end, finding = _repair(message, at)
             found = [finding]
-        elif label and body is not None and end > at + 1 and message[at + 1].kind == "item":
+        elif label and end > at + 1 and message[at + 1].kind == "item":
             items = _items(message, at + 1)
             parts = [part for item in items for part in _by_label(label, item.sentences)]
             end, found = at + 1 + len(items), [_statement(*part, noted=noted) for part in parts]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -75,6 +74,8 @@ def _say_confidence(score: Confidence) -> None:
 @click.option("--apply", is_flag=True, help="Save the proposals and supersede their originals.")
 def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Propose one entry for each group of older duplicates. With IDs, only for their groups."""
+    from efm.upkeep import advice
+
     result = memory().consolidate(ids, apply=apply)
     if as_json:
         print_json(result.to_dict())
@@ -88,7 +89,7 @@ def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
         for value in proposal.left_out:
             say(f"  Left out: {one_line(value)}", fg="yellow")
         if result.applied:
-            restores = (shlex.join(["efm", "restore", original.id]) for original in proposal.originals)
+            restores = (advice.command("restore", original.id) for original in proposal.originals)
             say(f"  To undo: {one_line(' && '.join(restores))}")
         say()
     for note in result.notes:
@@ -99,4 +100,4 @@ def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
         replaced = sum(len(proposal.originals) for proposal in result.proposals)
         say(f"Consolidated {count(replaced, 'entry')} into {len(result.proposals)}.")
     else:
-        say(f"This is a preview. To carry it out: {shlex.join(['efm', 'consolidate', '--apply', *ids])}")
+        say(f"This is a preview. To carry it out: {advice.command('consolidate', '--apply', *ids)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -41,14 +40,14 @@ def reason(
 
 
 def _say_report(report: Reasoning, limit: int) -> None:
+    from efm.upkeep import advice
+
     for pair in section("Contradictions", report.contradictions, None):
         _say_pair(pair)
         say(f"    If the second replaces the first: {one_line(pair.command)}")
     for older, newer in section("Duplicates", report.duplicates or None, limit):
         say(f"  {one_line(older)} and {one_line(newer)}")
-        say(
-            f"    To keep the first alone: {one_line(shlex.join(['efm', 'deprecate', newer, '--by', older]))}"
-        )
+        say(f"    To keep the first alone: {one_line(advice.command('deprecate', newer, '--by', older))}")
     for pair in section("To judge (they may repeat or contradict each other)", report.to_judge, limit):
         _say_pair(pair)
     for group in section("Correlations", report.correlations, limit):

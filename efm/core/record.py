@@ -14,6 +14,11 @@ TYPES = ("decision", "lesson", "constraint", "risk", "fact")
 SEVERITIES = ("S1", "S2", "S3")
 
 
+def is_private_to(scope: str, readers_scope: str) -> bool:
+    """Whether an entry of `scope` is out of reach for some who read one of `readers_scope`."""
+    return scope in ("local", "user") and readers_scope == "project"
+
+
 class Record:
     """Wraps an object that `efm.core.tolerant.normalise` has passed. `data` is that object, whole."""
 
@@ -76,6 +81,11 @@ class Record:
     def text(self) -> str:
         """All that the entry says, one statement a line."""
         return "\n".join(filter(None, [self.title, self.rule, *self.content, self.implication]))
+
+    @property
+    def substance(self) -> tuple[object, ...]:
+        """What it says, how firmly, and where and when it applies: all that a merge must keep."""
+        return self.text, self.urgency, self.triggers, self.paths, self.guard
 
     def sources(self) -> list[Source]:
         return [parse_source(source) for source in self.source]

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from efm.schema.config import Config
 
 WRITABLE_SCOPES = ("project", "local", "user")
-PRIVATE_SCOPES = ("local", "user")
 
 
 class Log:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from efm.core import limits
 from efm.core.errors import InvalidError, NotFoundError
+from efm.core.record import is_private_to
 from efm.memory.base import Base
 
 TYPE_CHECKING = False
@@ -122,7 +123,7 @@ class EntryMethods(Base):
             successor = store.get(by)
             if by == entry_id or successor.deprecated:
                 raise InvalidError(f"{by} cannot replace {entry_id}: name another entry, one that is live.")
-            if successor.scope in ("local", "user") and store.get(entry_id).scope == "project":
+            if is_private_to(successor.scope, store.get(entry_id).scope):
                 raise InvalidError(
                     f"{by} is private, so teammates could not follow it. Add it to the project."
                 )

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from efm.core import limits, times
 from efm.core.errors import InvalidError, NotFoundError
-from efm.core.record import Record
+from efm.core.record import Record, is_private_to
 from efm.index import projection
 from efm.index.reader import Index
 from efm.index.writer import Folded, Writer
-from efm.log.files import PRIVATE_SCOPES, WRITABLE_SCOPES, Log, signature_of
+from efm.log.files import WRITABLE_SCOPES, Log, signature_of
 from efm.log.fold import State, resume
 from efm.log.heads import Head, flatten
 from efm.log.history import left_in_archive
@@ -89,8 +89,8 @@ class Save:
         )
         if len(line) > limits.LINE_BYTES:
             raise InvalidError(f"{values['id']} is past the limit of {limits.LINE_BYTES:,} bytes; shorten it")
-        for target in values.get("links") or () if self.log.scope == "project" else ():
-            if (other := self._known(target)) and other.scope in PRIVATE_SCOPES:
+        for target in values.get("links") or ():
+            if (other := self._known(target)) and is_private_to(other.scope, self.log.scope):
                 self.store.warnings.append(
                     f"{values['id']}: {target} is private, so teammates cannot follow the link"
                 )

@@ -104,7 +104,7 @@ def undo(save: Save, successor_id: str) -> list[str]:
     if retired := [command("restore", record.id) for record in originals if record.deprecated]:
         return [f"{successor.id} still stands for the rest. To undo it whole: {' && '.join(retired)}"]
     expected = Record(merging.merged(originals)) if originals else None
-    if not expected or _substance(expected) != _substance(successor):
+    if not expected or expected.substance != successor.substance:
         return [f"{successor.id} has been edited, so it stays. To retire it: efm deprecate {successor.id}"]
     save.change(successor.id, {"deprecated": True})
     return [f"The consolidation is undone: {successor.id} is retired."]
@@ -131,10 +131,6 @@ def draft_if_due(store: Store, *, new_duplicates: bool) -> list[str]:
     ]
     Progress(basis=times.stamp(), found={"drafts": made} if made else {}).save(store.project, "consolidation")
     return [f"Consolidation made {count(len(made), 'draft')}; see `efm review`."] if made else []
-
-
-def _substance(record: Record) -> tuple[object, ...]:
-    return record.text, record.urgency, record.triggers, record.paths, record.guard
 
 
 def _propose(store: Store, group: list[Record]) -> Proposal:

@@ -8,11 +8,11 @@ from collections.abc import Collection
 from itertools import combinations
 
 from efm.core.links import targets
-from efm.core.record import Record
+from efm.core.record import Record, is_private_to
 from efm.core.terms import query_terms
 from efm.core.text import one_line
 from efm.index.reader import LIVE, Index, marks
-from efm.log.files import PRIVATE_SCOPES, WRITABLE_SCOPES
+from efm.log.files import WRITABLE_SCOPES
 from efm.store import Store
 from efm.upkeep.advice import command
 from efm.upkeep.claims import Claim, topic
@@ -48,7 +48,7 @@ def remarks(store: Store, record: Record, later: Collection[str] = ()) -> list[s
         f'{other.id} "{one_line(other.title, 60)}"'
         for other, verdict in found
         if verdict.kind in ("doubt", "distinct") and verdict.similarity >= _RELATED
-        if not linked & {other.id, other.title} and not _is_hidden(other, record)
+        if not linked & {other.id, other.title} and not is_private_to(other.scope, record.scope)
     ]
     hint = f"related to {', '.join(related[:_SHOWN])}. If they agree, add the id to this entry's `links`."
     return lines[:_SHOWN] + [hint] * bool(related)
@@ -56,12 +56,8 @@ def remarks(store: Store, record: Record, later: Collection[str] = ()) -> list[s
 
 def _retiring(purpose: str, old: Record, by: Record) -> str:
     """The command, unless it would be refused."""
-    possible = old.scope in WRITABLE_SCOPES and not _is_hidden(by, old)
+    possible = old.scope in WRITABLE_SCOPES and not is_private_to(by.scope, old.scope)
     return f" {purpose}: {command('deprecate', old.id, '--by', by.id)}" if possible else ""
-
-
-def _is_hidden(record: Record, from_readers_of: Record) -> bool:
-    return record.scope in PRIVATE_SCOPES and from_readers_of.scope == "project"
 
 
 def compare(store: Store, index: Index, record: Record) -> list[tuple[Record, Verdict]]:

@@ -76,6 +76,10 @@ def withdraw(project: Project, known: Json, ids: Iterable[str]) -> None:
     files.write_atomic(project.cache("rules.json"), quick.dumps({**known, "key": None, "inputs": None}))
 
 
+def is_from_3_2(name: str, text: str) -> bool:
+    return name == "_index.md" or "EF Memory Auto-Inject" in text[:1000]
+
+
 def _candidates(store: Store, index: Index) -> list[tuple[str, str, str]]:
     """Most severe first, then newest. A bounded number, so that a save costs the same in any store."""
     settings = store.config.rules
@@ -143,10 +147,10 @@ def _write(project: Project, texts: dict[str, str], dry_run: bool) -> Json:
 
 def _is_generated(folder: str, name: str) -> bool:
     """By this release or by EFM 3.2. Git ignores the folder, so a person's own file could not be got back."""
-    if name.startswith(("s1-", "s2-", "s3-", "s4-")) or name == "_index.md":
+    if name.startswith(("s1-", "s2-", "s3-", "s4-")):
         return True
     path = os.path.join(folder, name)
-    return os.path.isfile(path) and "EF Memory Auto-Inject" in files.read_text(path)
+    return is_from_3_2(name, files.read_text(path) if os.path.isfile(path) else "")
 
 
 def _folder(project: Project) -> str:

@@ -87,12 +87,17 @@ def test_a_save_after_a_pull_adds_one_line(repo, tmp_path):
     assert len(live(clone)) == 9
 
 
-def test_status_reports_a_conflict_until_an_update_settles_it(repo):
+def conflicted(repo):
     shared = repo.add("Shared")
     repo.commit()
     branch(repo, "a", lambda memory: memory.update(shared, {"rule": "Use tabs"}))
     branch(repo, "b", lambda memory: memory.update(shared, {"rule": "Use spaces"}))
     repo.git("merge", "--no-edit", "a")
+    return shared
+
+
+def test_status_reports_a_conflict_until_an_update_settles_it(repo):
+    shared = conflicted(repo)
     repo.memory.compact()
     shown = repo.efm("status").stdout
     assert all(text in shown for text in (shared, "Use tabs", "Use spaces"))
@@ -122,11 +127,7 @@ def test_nothing_is_compacted_during_a_merge(repo):
 
 
 def test_only_a_person_settles_a_conflict_and_is_told(repo):
-    shared = repo.add("Shared")
-    repo.commit()
-    branch(repo, "a", lambda memory: memory.update(shared, {"rule": "Use tabs"}))
-    branch(repo, "b", lambda memory: memory.update(shared, {"rule": "Use spaces"}))
-    repo.git("merge", "--no-edit", "a")
+    shared = conflicted(repo)
     repo.write("src/app.py", "import os\n" + (repo.root / "src/app.py").read_text())
     repo.efm("verify", "--fix")
     assert "merge conflict" in repo.efm("verify", shared, "--confirm", status=1).stderr

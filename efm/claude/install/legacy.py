@@ -17,6 +17,7 @@ from efm.schema.config import Config
 from efm.schema.settings import read_config
 from efm.store import Store
 from efm.store.setup_changes import Changes, newline
+from efm.upkeep.rule_files import is_from_3_2
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -121,7 +122,7 @@ def remove(changes: Changes) -> None:
             changes.write(f"{_BACKUP}/{os.path.basename(path)}", content)  # someone may have added to it
             changes.write(path, None)
     for name in changes.names(RULES):
-        if name == "_index.md" or "EF Memory Auto-Inject" in changes.text(f"{RULES}/{name}")[:1000]:
+        if is_from_3_2(name, changes.text(f"{RULES}/{name}")):
             changes.write(f"{RULES}/{name}", None)
     for name in _DERIVED:  # they hold copies of entries, which `efm purge` would not reach
         changes.write(f"{STORE}/{name}", None)
