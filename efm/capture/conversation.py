@@ -11,7 +11,6 @@ from efm.capture.findings import Finding, texts
 from efm.capture.hearsay import Hearsay
 from efm.capture.likeness import is_echo, stems
 from efm.capture.prose import Block, Sentence, blocks
-from efm.capture.retries import Repair, Retries
 from efm.capture.transcript import Turn
 from efm.core.secrets import redact
 
@@ -38,8 +37,6 @@ class Conversation:
     def __init__(self, since: int = 0) -> None:
         self._since = since
         self._exchange = Exchange()
-        self._retries = Retries()
-        self._repair: Repair | None = None
         self._proposal: Finding | None = None
         self._reply: list[Sentence] = []
         self._troubled = False
@@ -60,7 +57,7 @@ class Conversation:
         yield from self._close()
 
     def _close(self) -> Iterator[Exchange]:
-        exchange, self._exchange, self._repair = self._exchange, Exchange(), None
+        exchange, self._exchange = self._exchange, Exchange()
         exchange.findings = [
             (turn, finding)
             for turn, finding in exchange.findings
@@ -96,7 +93,7 @@ class Conversation:
         message = [block for block in blocks(text) if not _ENTRY_ID.search(block.text)]
         self._reply = [sentence for block in message[-6:] for sentence in block.sentences]
         found, rest = _flagged(message)
-        if not found and not self._explain_repair(turn):
+        if not found:
             found += self._unflagged(rest)
         for finding in filter(self._is_own, found):
             finding.quote_from(text)
@@ -119,25 +116,6 @@ class Conversation:
                 return [rule]
         return []
 
-    def _explain_repair(self, turn: Turn) -> bool:
-        """What the agent concludes from a repair goes into the repair's draft, not into a second one."""
-        repair, self._repair = self._repair, None
-        if not repair or self._hearsay.instructions():
-            return False
-        told = [s for s in self._reply[:4] if len(s.words) > 6 and not stance.is_narration(s)]
-        told = [s for s in told if stance.is_asserted(s) and not self._hearsay.holds(s.text)]
-        if any(map(stance.is_slip, self._reply[:4])):
-            self._exchange.findings = [
-                pair for pair in self._exchange.findings if pair[1] is not repair.finding
-            ]
-            return True
-        lesson = any(explanations.generalises(s) or s.has(stance.HERE) for s in told)
-        if lesson or any(s.has(stance.REASON) for s in told):
-            repair.finding.context += texts(told[:2])
-        if repair.routine and lesson:
-            self._exchange.findings.append((turn, repair.finding))
-        return lesson or not repair.routine
-
     def _is_own(self, finding: Finding) -> bool:
         """Not something that the agent read, was told by a hook, or is repeating back to the user."""
         heard = [each for turn, each in self._exchange.findings if turn.role == "user"]
@@ -147,22 +125,13 @@ class Conversation:
 
     def _observe(self, turn: Turn) -> None:
         if turn.tool in _EDITORS:
-            if not turn.failed:
-                self._retries.edited()
-                if turn.target not in self._exchange.files:
-                    self._exchange.files.append(turn.target)
+            if not turn.failed and turn.target not in self._exchange.files:
+                self._exchange.files.append(turn.target)
             return  # its result shows only what the agent wrote
         if turn.tool == "Bash":
             self._troubled = self._troubled or turn.failed
             if _SAVES.search(turn.target) and not turn.failed:
                 self._exchange.saved.append(" ".join(f"{turn.target} {turn.text}".lower().split())[:2000])
-            repair = self._retries.ran(turn.target, turn.text, failed=turn.failed)
-            if repair and not any(
-                word in line for line in self._hearsay.instructions() for word in repair.new
-            ):
-                self._repair = repair
-                if not repair.routine:
-                    self._exchange.findings.append((turn, repair.finding))
         self._hearsay.add(turn)
 
 

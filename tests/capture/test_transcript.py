@@ -61,11 +61,6 @@ def test_a_line_that_is_still_being_written_is_left_for_later():
     assert len(list(transcript)) == 1 and transcript.end == len(first)
 
 
-def test_a_denied_command_is_no_failure():
-    denied = line(tool("Bash", "Permission denied", is_error=True, command="make x"), toolDenialKind="user")
-    assert not findings(denied + line(tool("Bash", "ok", command="CI=1 make x")))
-
-
 KEYS = "type message content text uuid sessionId attachment origin kind id tool_use_id input command name"
 VALUES = "user assistant attachment text tool_use tool_result Bash Edit instructions \ud800"
 anything = st.recursive(
