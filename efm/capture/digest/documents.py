@@ -1,0 +1,137 @@
+"""Passages of documents and comments, those that a maintainer would most want remembered first."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING
+
+from efm.capture.digest import passages
+from efm.capture.digest.item import Item
+from efm.capture.digest.passages import Passage
+from efm.capture.documents import discovery, extract
+from efm.capture.documents.genres import Genre, genre, of_document
+from efm.core import globs
+from efm.core.errors import InvalidError, NotFoundError
+from efm.core.git import project_files
+from efm.core.sources import Source, parse_source
+from efm.core.text import one_line
+from efm.evidence.locate import Locator
+
+if TYPE_CHECKING:
+    from efm.store import Store
+
+_WORTH = {
+    Genre.INCIDENTS: 7.0,
+    Genre.DECISIONS: 7.0,
+    Genre.INSTRUCTIONS: 6.0,
+    Genre.INTERNAL: 4.0,
+    Genre.CODE: 2.5,
+    Genre.GENERAL: 2.0,
+}
+"""What a passage starts with, by the kind of its file. A manual for the product's users starts with none."""
+_FAVOUR = 2.0
+_CROWDING = 0.2  # what each further passage of a file loses, so that no file fills the first pages
+_MOST_CROWDING = 2.0
+_MOST_FILES = 2000
+_LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules")
+
+
+def items(store: Store, judged: Container[str], path: str | None = None) -> Iterator[Item]:
+    """The project's passages, ranked; or all of those in one file or folder, in order.
+
+    A `path` that cannot be read is refused at once, and not when the first item is asked for.
+    """
+    return _unjudged(_ranked(store) if path is None else _named(store, path), judged)
+
+
+def _unjudged(found: Iterator[Passage], judged: Container[str]) -> Iterator[Item]:
+    shown = set()
+    for passage in found:
+        words = " ".join(passage.said.split())
+        key = "passage:" + hashlib.sha256(words.encode("utf-8", "replace")).hexdigest()[:16]
+        if key not in judged and key not in shown:
+            shown.add(key)
+            source = Source("lines", passage.path, lines=(passage.first, passage.last))
+            yield Item(key, str(source), passage.text)
+
+
+def _named(store: Store, given: str) -> Iterator[Passage]:
+    project, config, shown = store.project, store.config, one_line(given)
+    if (path := project.relative(given)) is None:
+        raise InvalidError(f"{shown} is outside the project, so it cannot be evidence. Copy it in first.")
+    if discovery.is_own(path, config):
+        raise InvalidError(f"{shown} is one of EFM's own files. Name the documents that people wrote.")
+    if os.path.isdir(file := project.absolute(path)):
+        if not (paths := _below(store, path)):
+            raise InvalidError(f"{shown} holds no document or source file that EFM reads. Check the path.")
+        return (passage for each in paths for passage in passages.of_file(each, _text(store, each)))
+    if not os.path.isfile(file):
+        raise NotFoundError(f"There is no file or folder {shown}. Check the path.")
+    if not extract.is_readable(path):
+        raise InvalidError(f"EFM does not read files like {shown}. Name a document or a source file.")
+    return passages.of_file(path, discovery.read(file, path, config))
+
+
+def _below(store: Store, folder: str) -> list[str]:
+    """Naming a folder overrides the patterns that exclude it, but not those that exclude a part of it."""
+    project, config = store.project, store.config
+    excluded = [each for each in config.scan.exclude_patterns if not globs.matches(each, f"{folder}/-")]
+    prefix = "" if folder == "." else f"{folder}/"
+    return [
+        path
+        for path in (prefix + name for name in project_files(project.absolute(folder)))
+        if extract.is_readable(path)
+        and not discovery.is_own(path, config)
+        and not any(globs.matches(pattern, path) for pattern in excluded)
+        and project.relative(path) == path
+        and os.path.isfile(project.absolute(path))
+    ]
+
+
+def _text(store: Store, path: str) -> str:
+    """One file among many that is too large, or is not text, has no passages."""
+    try:
+        return discovery.read(store.project.absolute(path), path, store.config)
+    except InvalidError:
+        return ""
+
+
+def _ranked(store: Store) -> Iterator[Passage]:
+    def worth(path: str, kind: Genre) -> float:
+        return _WORTH.get(kind, 0) + _FAVOUR * discovery.is_favoured(path, store.config)
+
+    paths = [
+        path
+        for path in discovery.discover(store.project, store.config)
+        if not any(globs.matches(pattern, path) for pattern in _LOADED)
+    ]
+    paths.sort(key=lambda path: (-worth(path, genre(path)), path.count("/")))
+    scored = []
+    for path in paths[:_MOST_FILES]:
+        text = _text(store, path)
+        if passages.is_generated(text):
+            continue
+        start = worth(path, of_document(path, text))
+        found = sorted(passages.of_file(path, text), key=lambda passage: -passage.weight)
+        scored += [
+            (start + passage.weight - min(_CROWDING * place, _MOST_CROWDING), passage)
+            for place, passage in enumerate(found)
+            if not passage.slight
+        ]
+    cited = _cited(store)
+    for _, passage in sorted(scored, key=lambda each: -each[0]):
+        spans = cited.get(passage.path, ())
+        if not any(first <= passage.last and passage.first <= last for first, last in spans):
+            yield passage
+
+
+def _cited(store: Store) -> dict[str, list[tuple[int, int]]]:
+    """The lines that saved entries cite, where those are today. Text that has changed is worth a new look."""
+    sources = [(text, record.pins.get(text)) for record in store.records() for text in record.source]
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for evidence in Locator(store.project, explain=False).locate_all(sources):
+        if evidence.now and evidence.state != "changed" and (place := parse_source(evidence.now)).lines:
+            spans.setdefault(place.path, []).append(place.lines)
+    return spans
