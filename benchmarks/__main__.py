@@ -11,6 +11,8 @@ def plans(work, data, sizes):
     """The arguments of each benchmark, or None where it needs data that was not given."""
     timed = ["--work", work / "timed"]
     labelled = ["--data", data] if data else []
+    real = data and data / "real" / "conversations"
+    conversations = ["--conversations", real] if real and real.is_dir() else []
     public = ["--data", data / "retrieval", "--recall", data / "eval" / "recall"] if data else None
     return {
         "hooks": [*timed, "--entries", *sizes],
@@ -19,7 +21,7 @@ def plans(work, data, sizes):
         "search_speed": [*timed, "--entries", sizes[0], "--random-vectors"],
         "pipeline": [*timed, "--entries", *sizes],
         "evidence_speed": [*timed, "--entries", sizes[0]],
-        "harvest": [*timed, "--entries", sizes[0], *labelled],
+        "harvest": [*timed, "--entries", sizes[0], *conversations],
         "evidence_replay": ["--data", work / "releases"],
         "search_quality": public and [*public, "--work", work / "search"],
         "delivery": ["--work", work / "delivery", *(["--data", data / "eval" / "recall"] if data else [])],

@@ -1,6 +1,9 @@
-"""Conversation harvest: what it keeps and what junk it lets through, and its cost on a large transcript.
+"""Conversation harvest: what it drafts from real conversations, and its cost on a large transcript.
 
-python -m benchmarks.harvest --work /tmp/efm-bench [--data DIR] [--entries 10000]
+python -m benchmarks.harvest [--conversations DIR] [--work /tmp/efm-bench] [--entries 10000]
+
+DIR holds Claude Code transcripts, at any depth. A `lessons.jsonl` in it may label them: on each line a
+`session` (the transcript's name) and `gist` terms. A draft holds a lesson if it has two of its terms.
 """
 
 import argparse
@@ -9,80 +12,64 @@ import json
 import shutil
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import efm
 from benchmarks.harness import Bench, table
 from benchmarks.transcripts import agent, append, tool, user
+from efm.capture.transcript import Transcript
 from efm.core.lock import FileLock
 
-LABELLED = Path(__file__).resolve().parent.parent / "tests" / "data" / "harvest"
 
-
-def load(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def drafts_by_case(cases, folder):
-    """Each exchange is its own transcript, harvested into an empty memory."""
-    (folder / ".memory").mkdir(exist_ok=True)
-    (folder / ".memory" / "config.json").write_text('{"embedding": {"enabled": false}}', encoding="utf-8")
-    memory = efm.Memory(folder)
-    return [
-        memory.harvest(append(folder / f"{case['id']}.jsonl", *case["turns"]), dry_run=True) for case in cases
-    ]
-
-
-def score(cases, drafts):
-    tally = Counter()
-    for case, made in zip(cases, drafts, strict=True):
-        texts = [" ".join([d.title, *d.content, d.rule or "", d.implication or ""]).lower() for d in made]
-        for group in ("keep" if case["keep"] else "drop", case["kind"]):
-            tally[group] += 1
-            tally[group, "drafted"] += bool(made)
-        tally["gist"] += case["keep"] and any(all(term in text for term in case["gist"]) for text in texts)
-    return tally
-
-
-def quality(files):
-    def share(part, whole):
-        return f"{part / whole:.2f} ({part}/{whole})" if whole else "-"
-
-    rows, kinds = [], {}
-    for file in files:
-        cases = load(file)
-        with tempfile.TemporaryDirectory() as folder:
-            tally = kinds[file.stem] = score(cases, drafts_by_case(cases, Path(folder)))
-        kept, junk = tally["keep", "drafted"], tally["drop", "drafted"]
-        parts = [
-            (kept, tally["keep"]),
-            (tally["gist"], tally["keep"]),
-            (kept, kept + junk),
-            (junk, tally["drop"]),
-        ]
-        rows.append([file.stem, *itertools.starmap(share, parts)])
-    table(["Set", "Recall", "Gist recall", "Precision", "Junk rate"], rows)
-    names = sorted(
-        {key for tally in kinds.values() for key in tally if isinstance(key, str)} - {"keep", "drop", "gist"}
+def quality(folder):
+    """Each conversation is harvested into an empty memory. The drafts are printed, to be read."""
+    labels = folder / "lessons.jsonl"
+    lines = labels.read_text(encoding="utf-8").splitlines() if labels.exists() else []
+    lessons = [json.loads(line) for line in lines if line.strip()]
+    paths = sorted(set(folder.rglob("*.jsonl")) - {labels})
+    if not paths:
+        raise SystemExit(f"{folder} holds no transcript. Name a folder with .jsonl files.")
+    with tempfile.TemporaryDirectory() as root:
+        Path(root, ".memory").mkdir()
+        Path(root, ".memory/config.json").write_text('{"embedding": {"enabled": false}}', encoding="utf-8")
+        memory = efm.Memory(root)
+        drafts = [(path.stem, draft) for path in paths for draft in memory.harvest(path, dry_run=True)]
+    prompts = sum(map(_prompts, paths))
+    found = sum(
+        any(name == lesson["session"] and _holds(draft, lesson) for name, draft in drafts)
+        for lesson in lessons
     )
-    drafted = [[name, *(f"{t[name, 'drafted']}/{t[name]}" for t in kinds.values())] for name in names]
-    table(["Exchanges with a draft", *kinds], drafted)
+    rate = f"{100 * len(drafts) / max(prompts, 1):.1f}"
+    table(
+        ["Conversations", "Prompts", "Drafts", "Per 100 prompts", "Labelled lessons found"],
+        [[len(paths), prompts, len(drafts), rate, f"{found} of {len(lessons)}"]],
+    )
+    for name, draft in drafts:
+        print(f"{name}: {draft.title}")
+
+
+def _prompts(path):
+    with path.open("rb") as file:
+        return sum(turn.role == "user" for turn in Transcript(file))
+
+
+def _holds(draft, lesson):
+    return sum(term in draft.text.lower() for term in lesson["gist"]) >= 2
 
 
 def write_large(path, megabytes):
-    """The labelled exchanges over and over, between file reads and copies of the request, as in real use."""
+    """File reads, replies and copies of the request, as in real use, with a marked lesson now and then."""
     path.unlink(missing_ok=True)
     sources = itertools.cycle(sorted(Path(efm.__file__).parent.rglob("*.py")))
-    for case in itertools.cycle(load(LABELLED / "development.jsonl")):
-        code = next(sources).read_text(encoding="utf-8")
+    for number, source in enumerate(sources):
+        code = source.read_text(encoding="utf-8")
         blob = {"type": "api-request-blob", "message": {"role": "user", "content": code * 3}}
-        append(
-            path, user("go on"), tool("Read", code, file_path="a.py"), blob, *case["turns"], agent("Done.")
-        )
+        prompt = "go on" if number % 50 else f"LESSON: ledger {number} rejects unsorted batches."
+        reply = f"I have read {source.name}. It needs no change, so the next file follows.\n\n" * 5
+        append(path, user(prompt), tool("Read", code, file_path="a.py"), blob, agent(reply), agent("Done."))
         if path.stat().st_size >= megabytes * 1_000_000:
-            return path
-    return None
+            break
+    return path
 
 
 def cost(work, entries, megabytes):
@@ -130,13 +117,15 @@ def _idle(project):
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--work", type=Path, help="a scratch folder; without it, only quality is measured")
-    parser.add_argument("--data", type=Path, help="a folder with harvest.jsonl or eval/harvest.jsonl")
+    parser.add_argument("--conversations", type=Path, help="a folder of transcripts, to count the drafts")
+    parser.add_argument("--work", type=Path, help="a scratch folder, to measure the cost")
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--megabytes", type=int, default=50)
     options = parser.parse_args(argv)
-    given = [options.data / name for name in ("harvest.jsonl", "eval/harvest.jsonl")] if options.data else []
-    quality([*filter(Path.exists, given), *sorted(LABELLED.glob("*.jsonl"))])
+    if not (options.conversations or options.work):
+        parser.error("give --conversations, --work or both")
+    if options.conversations:
+        quality(options.conversations)
     if options.work:
         cost(options.work, options.entries, options.megabytes)
 

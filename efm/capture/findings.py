@@ -19,17 +19,9 @@ TITLE_LENGTH = 120
 MOST_BULLETS = 6
 
 _PREAMBLE = re.compile(
-    r"(?i)^(?:(?:no|nope|nah|ok|okay|yes|yeah|well|oh|ugh|wait|actually|again|also|and|but|so|fyi|btw|careful"
-    r"|that(?:'s| is) (?:wrong|not right)|whoa|hmm|sorry|thanks|keep in mind"
-    r"|remember|reminder|heads[ -]up|found it|got it|for the record|for future reference)\s*[,:!—–-]+\s+"
-    r"|(?:one (?:\w+ )?thing|small thing|here's|i've (?:told you|said|mentioned|made up)|\w+ time now)"
-    r"(?:[^:`]{0,40}:|[^,:]{0,40},)\s+"
-    r"|(?:please|actually|ok|also|and|but|so|btw|fyi|whoa|the thing is|(?:remember|note|keep in mind) that"
-    r"|(?:it )?turn(?:s|ed) out(?: that)?,?)\s+"
-    r"|(?:(?:i )?found )?the (?:root |real |actual )?(?:cause|problem|issue|bug|culprit|reason)"
-    r"(?: (?:is|was) that|(?: is| was)?:)\s+)+"
+    r"(?i)^(?:(?:no|ok|okay|yes|also|and|but|so|please|from now on|going forward)[,:]\s+"
+    r"|(?:please|also|and|but|so|from now on)\s+(?!far|that|many|much))+"
 )
-_POLITE_BAN = re.compile(r"(?i)^(?:can|could) you (?:please )?not (.+?)[.?]?$")
 _LOOSE = STOP_WORDS | {"not", "no", "never", "must", "every", "each", "before", "after", "without", "only"}
 _CLAUSE_END = re.compile(
     r"[;:] | [—–-] | \(|,? (?:because|since|otherwise|so that) |, (?:so|which|and|but|while|as|or|it's|with) "
@@ -41,12 +33,10 @@ class Finding:
     """`sentences` are the statement as it was made, `claim` the one that carries it."""
 
     type: str
-    kind: str
     claim: str
     sentences: list[str]
     confidence: float
     rule: str | None = None
-    context: list[str] = field(default_factory=list)
     triggers: list[str] = field(default_factory=list)
     quote: str = ""
 
@@ -71,7 +61,7 @@ class Finding:
     def entry(self) -> Json:
         """Without sources. Harvest never grades S1, since that holds edits back; a person can."""
         hard = self.type in ("constraint", "risk")
-        bullets = [tidy(sentence) for sentence in self.sentences] + self.context
+        bullets = [tidy(sentence) for sentence in self.sentences]
         return {
             "type": self.type,
             "classification": "hard" if hard else "soft",
@@ -99,7 +89,7 @@ def texts(sentences: Sequence[Sentence]) -> list[str]:
 def tidy(sentence: str) -> str:
     """Without conversational preamble, and capitalised unless it starts with what may be a name in code."""
     text = one_line(sentence)
-    text = _POLITE_BAN.sub(r"Do not \1.", _PREAMBLE.sub("", text) or text)
+    text = _PREAMBLE.sub("", text) or text
     first = text.partition(" ")[0]
     is_word = first.replace("'", "").rstrip(",").isalpha() and first.islower()
     return text[0].upper() + text[1:] if is_word else text

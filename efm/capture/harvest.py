@@ -29,7 +29,7 @@ from efm.store import Store
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-_LOOK_BACK = 1_000_000  # bytes read again, as context: the reply that a correction answers, a fetched page
+_LOOK_BACK = 1_000_000  # bytes read again, as context: a fetched page that a reply may repeat
 _MOST_FILES = 3
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
 

@@ -114,6 +114,11 @@ def with_approved(text: str, plan: str) -> str:
     return f"{head.rstrip()}\n\n{APPROVED}\n\n{plan.strip()}\n"
 
 
+def without_approved(text: str) -> str:
+    """Without the plans from plan mode: a model wrote them, and they say what to do in one task."""
+    return text.partition(f"\n{_EARLIER}\n")[0].partition(f"\n{APPROVED}\n")[0]
+
+
 def _closed(plan: str) -> str:
     lines = plan.split("\n")
     for step in steps(plan):

@@ -94,9 +94,10 @@ def _undrafted(record: Record) -> Json:
 def _findings(plan: Plan, shortest: int) -> Iterator[tuple[Finding, str]]:
     """Each finding, with the text in which its evidence may be named."""
     for name in FILES:
-        parts = blocks(plan_files.clean(plan_text.without_prefill(plan.read(name))))
+        text = plan_text.without_approved(plan_text.without_prefill(plan.read(name)))
+        parts = blocks(plan_files.clean(text))
         parts = [part for part in parts if not part.text.startswith(("Task:", "[ ]", "[x]", "[X]"))]
-        for span, finding in flagged(parts, noted=name == FINDINGS):
+        for span, finding in flagged(parts, "notes" if name == FINDINGS else "agent"):
             if quality.passes(finding, shortest):
                 own = [part.text for part in parts[span.start : span.stop]]
                 own = [text for text in own if finding.quote in text][:1] or own  # one item of a list

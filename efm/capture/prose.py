@@ -1,89 +1,30 @@
-"""A message as its author's own sentences: without code, quotations, tables, logs or markup.
-
-The prompt hook reads every prompt with this, so it compiles no regular expression.
-"""
+"""A message as its author's own sentences: without code, quotations, tables, logs or markup."""
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+import re
+from collections.abc import Iterator
 
 LONGEST_LINE = 4000  # anything longer was pasted or generated, not said
 
-_CONTRACTIONS = (
-    ("can't", "can not"),
-    ("cannot", "can not"),
-    ("won't", "will not"),
-    ("let's", "let us"),
-    ("n't", " not"),
-    ("'re ", " are "),
-    ("'ll ", " will "),
-    ("'ve ", " have "),
-    ("'d ", " would "),
-    ("'m ", " am "),
-    *((f" {word}'s ", f" {word} is ") for word in ("it", "that", "there", "here", "what")),
-    *((f" {word}nt ", f" {word} not ") for word in ("do", "does", "should", "is", "are")),
-    (" cant ", " can not "),
-    (" lets ", " let us "),
-    ("()", ""),  # of a call, so no break between clauses
-)
-# Polite ways to give an order, and the order.
-_INDIRECT = (
-    *((f" {verb} you {please}not ", " do not ") for verb in ("can", "could") for please in ("", "please ")),
-    *((f" i would {verb} you ", " prefer ") for verb in ("rather", "prefer")),
-    (" i do not want ", " avoid "),
-    (" i am not a fan of ", " avoid "),
-)
-_BREAKS = (", ", "; ", ": ", " - ", " -- ", "—", " – ", " (", ") ")
-_CONNECTORS = frozenset(
-    "and but so also then just please pls ok okay oh hey btw well hmm whoa yeah".split()  # noqa: SIM905
-)
-_ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "etc.", "cf.", "approx.", "incl.")
+_CLOSERS = "\"”’')]*_"
+_ABBREVIATION = re.compile(r"(?i)(?<![a-z0-9])(?:e\.g|i\.e|eg|ie|etc|vs|cf|viz|approx|incl|resp)\.$")
 _LOG_LEVELS = ("INFO", "DEBUG", "WARN ", "TRACE", "npm ", "Traceback", 'File "', "E   ")
 
 
 class Sentence:
-    """`text` is as written. Cues are matched against `plain`: lower case, contractions spelled out,
-    `,` at every clause break, and code and quotations each reduced to one word.
+    """`text` is as written. In `own`, code and quotations are each reduced to one word."""
 
-    A cue list is phrases joined by `|`.
-    """
-
-    __slots__ = ("asks", "clauses", "own", "plain", "text", "words")
+    __slots__ = ("asks", "own", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.own = _mask(_mask(text.replace("“", '"').replace("”", '"'), "`", "_code"), '"', "_quote")
-        plain = f" {self.own.lower()} ".replace("’", "'")
-        for short, full in _CONTRACTIONS:
-            plain = plain.replace(short, full)
-        literal = plain
-        for polite, order in _INDIRECT:
-            plain = plain.replace(polite, order)
-        self.asks = plain == literal and text.rstrip("*_)!").endswith(("?", "？"))
-        for mark in _BREAKS:
-            plain = plain.replace(mark, " , ")
-        tokens = [token for word in plain.split() if (token := word.strip(".!?*'…"))]
-        self.words = [token for token in tokens if token != ","]
-        self.plain = f" {' '.join(tokens)} "
-        clauses = [_without_connectors(clause) for clause in self.plain.split(" , ")]
-        self.clauses = [clause for clause in clauses if clause != " "] or [" "]
-
-    def has(self, cues: str) -> bool:
-        return any(map(self.plain.__contains__, f" {cues.replace('|', ' | ')} ".split("|")))
-
-    def starts(self, cues: str) -> bool:
-        return self.clauses[0].startswith(_openings(cues))
-
-    def opens(self, cues: str) -> bool:
-        """Whether any clause begins with one of the cues."""
-        openings = _openings(cues)
-        return any(clause.startswith(openings) for clause in self.clauses)
+        self.asks = text.rstrip("*_)!").endswith(("?", "？"))
 
 
 class Block:
-    """A paragraph, a list item or a heading."""
+    """A `paragraph`, a list `item`, a `heading`, or an empty `shown` for code, a quotation or a log."""
 
     __slots__ = ("kind", "sentences", "text")
 
@@ -97,10 +38,10 @@ def blocks(message: str) -> list[Block]:
     found: list[tuple[str, list[str]]] = []
     continues = False
     for line in _own_lines(message):
-        kind, text = _line_kind(line)
+        kind, text = ("shown", "") if line is None else _line_kind(line)
         if text and continues and kind == "paragraph" and not _is_labelled(text):
             found[-1][1].append(text)
-        elif text:
+        elif text or (kind == "shown" and (not found or found[-1][0] != kind)):
             found.append((kind, [text]))
         continues = bool(text) and kind != "heading"
     return [Block(kind, " ".join(lines)) for kind, lines in found]
@@ -114,18 +55,17 @@ def split_sentences(text: str) -> list[str]:
         words.append(word)
         ticks += word.count("`")
         quotes += word.count('"') + word.count("“") + word.count("”")
-        ends = (
-            word.rstrip("\"”')*_").endswith((".", "!", "?", "。")) and not word.endswith("..") and word != "."
-        )
+        bare = word.rstrip(_CLOSERS)
+        ends = bare.endswith((".", "!", "?", "。")) and not word.endswith("..") and word != "."
         enclosed = (ticks % 2 or quotes % 2) and len(words) < 80
-        if ends and not enclosed and word.lower().lstrip("(") not in _ABBREVIATIONS:
+        if ends and not enclosed and not _ABBREVIATION.search(bare[-8:]):
             sentences.append(" ".join(words))
             words, ticks, quotes = [], 0, 0
     return [*sentences, " ".join(words)] if words else sentences
 
 
-def _own_lines(message: str) -> Iterator[str]:
-    """Each line, or an empty one in place of what the author only shows."""
+def _own_lines(message: str) -> Iterator[str | None]:
+    """Each line, or None in place of what the author only shows."""
     closer = ""
     in_list = False
     for raw in message.splitlines():
@@ -145,7 +85,7 @@ def _own_lines(message: str) -> Iterator[str]:
             in_list = _line_kind(line)[0] == "item" or (in_list and raw[:1] in ("", " ", "\t"))
             yield line
             continue
-        yield ""
+        yield None if line else ""
 
 
 def _closing_tag(line: str) -> str:
@@ -190,13 +130,3 @@ def _mask(text: str, mark: str, word: str) -> str:
     for inside in range(1, len(parts) - 1, 2):
         parts[inside] = word
     return "".join(parts)
-
-
-def _without_connectors(clause: str) -> str:
-    words = clause.split()
-    first = next((at for at, word in enumerate(words) if word not in _CONNECTORS), len(words))
-    return " ".join(words[first:]) + " "
-
-
-def _openings(cues: str) -> tuple[str, ...]:
-    return tuple(f"{cues.replace('|', ' |')} ".split("|"))

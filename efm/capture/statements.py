@@ -1,99 +1,180 @@
-"""Statements that their author flagged: `LESSON:`, `Decision:`, a `Root cause` heading, MUST and NEVER."""
+"""Statements that their author marked on purpose: `LESSON:`, a capital MUST, "from now on".
+
+What counts as a mark depends on who writes. An agent labels and stresses things in every other reply, so only
+its capitals count. Whether an unmarked sentence is worth keeping is left to a model.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
-from efm.capture import stance
 from efm.capture.findings import Finding, texts
 from efm.capture.prose import Block, Sentence
 
+Voice = Literal["person", "agent", "notes"]
+"""`notes` are a plan's findings: all of them were written down to be kept."""
+
 _LABELS = {
-    "lesson": r"lessons?(?: learne[dt])?|takeaways?|gotchas?|pitfalls?|note for (?:the future|next time)",
+    "lesson": r"lessons?(?: learne[dt])?|gotcha|takeaway|pitfall|remember",
     "constraint": r"constraints?|invariants?|rule|convention",
-    "decision": r"decisions?(?: made)?|decided",
+    "decision": r"decisions?|decided",
     "risk": r"warning|risk|danger|caution",
-    "cause": r"(?:root )?cause",
-    "error": r"error|bug|problem|symptom|issue",
-    "fix": r"fix|fixed|resolved|resolution|solution|workaround",
+    "error": r"error|bug",
+    "fix": r"fix",
 }
 _LABEL = re.compile(
-    r"(?i)[^\w`\"'“]{0,6}(?:(?:the|one|an?|key|main|important|hard|design|architecture|final|new) ){0,2}(?:"
+    r"(?i)[^\w`\"'“]{0,6}(?P<word>"
     + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items())
-    + r")(?: here| for (?:next time|the future))?[*_]{0,2}(?:\s?[:：][*_]{0,2}\s*|\s[—–]\s|$)"
+    + r")[*_]{0,2}(?:\s?(?P<colon>[:：])[*_]{0,2}\s*|$)"
 )
-# What programs print after `WARNING:`, and what the agent says about the step it is taking.
-_NOTICE = (
-    "deprecated|out of date|outdated|newer version|new version|new release|you are using|you are running"
-    "|consider upgrading|is available|not found|no such|could not|unable to|failed to|skipping|retrying"
-    "|take a while|few minutes|i will|i am|i have|i did|i could|untested"
+# In lower case and in the middle of a sentence, "never" mostly describes a bug.
+_CLAUSE = r"(?:^\W*|[,;:—–] ?| - )(?:(?:and|but|so|also|please|ok|okay|no) )*"
+_SHOUTED = re.compile(rf"\bMUST\b|(?:(?i:{_CLAUSE}|\b(?:we|must|should) ))(?:NEVER|ALWAYS) ")
+_STANDING = re.compile(
+    r"(?i)\b(?:from now on|from here on|henceforth)\b"
+    rf"|{_CLAUSE}(?:going forward|moving forward|as a rule(?=,)|for future reference)\b"
+    rf"|{_CLAUSE}(?:in (?:the )?future|next time),? (?:please|always|never|don['’]?t|do not|make sure)\b"
+    r"|\bin this (?:repo|repository|project|codebase),? (?:we )?(?:always|never)\b"
+    # An order, unlike "never mind", "never worked" or "always fails".
+    r"|^(?:(?:no|and|also|please),? )*(?:always|never) (?!(?:mind|again|seen|been|had|got|the|an?)\b)"
+    r"(?!\w+(?:[^e]ed|[^su]s)\b)"
 )
-_PAST = "was|were|has been|have been"
-_STATED = ("lesson", "constraint", "decision", "risk")
+_POINTS = re.compile(r"(?i)\W*(?:(?:and|but|so) )?(?:i|it|this|that|these|those|they|there)\b(?! repo| proj)")
+_REPORTS = re.compile(r"(?i)\b(?:says?|said|states|wrote|reads|according to|examples?|template)\b")
+_UNSETTLED = re.compile(
+    r"(?i)\b(?:maybe|perhaps|might|for now|this time|(?:this|the current) (?:session|task|pr|run|branch))\b"
+)
+_SHORTEST_WARNING = 30  # characters; a shorter one is a notice, with no room for a consequence
 _MOST_ITEMS = 8
+_MOST_SENTENCES = 4
 
 
-def flagged(message: list[Block], *, noted: bool = False) -> Iterator[tuple[range, Finding]]:
-    """Each finding, with the positions of the blocks that it was made from.
-
-    What was `noted` down to be kept is not dropped for being about the past or the time being, as talk is.
-    """
-    used = 0
+def flagged(message: list[Block], voice: Voice) -> Iterator[tuple[range, Finding]]:
+    """Each finding, with the positions of the blocks that it was made from."""
+    stress_counts = voice != "agent" or all(block.kind != "heading" for block in message)  # not in a report
+    end = 0
     for at, block in enumerate(message):
-        if at < used or is_shown(message, at):
+        lead = _lead_in(message, at)
+        if at < end or _REPORTS.search(lead):
             continue
-        label, body, end = _labelled(message, at)
-        if label in ("error", "cause", "fix"):
-            end, finding = _repair(message, at)
-            found = [finding]
-        elif label and end > at + 1 and message[at + 1].kind == "item":
-            items = _items(message, at + 1)
-            parts = [part for item in items for part in _by_label(label, item.sentences)]
-            end, found = at + 1 + len(items), [_statement(*part, noted=noted) for part in parts]
-        elif label:
-            found = [_statement(*part, noted=noted) for part in _by_label(label, body)]
-            if found and (last := found[-1]) and last.sentences[-1].endswith(":"):
-                items = [] if end == len(message) or is_shown(message, end) else _items(message, end)
-                end, found[-1] = end + len(items), _with_list(last, items)
-        else:
-            found = [_shouted(block)]
-        for finding in filter(None, found):
-            used = end
+        found, end = _labelled(message, at, voice)
+        if not found and stress_counts and block.kind != "heading" and not (lead and voice == "agent"):
+            found = _stressed(block, voice)
+        if found and found[-1].sentences[-1].endswith(":") and (items := _items(message, end)):
+            found[-1], end = _with_list(found[-1], items), end + len(items)
+        for finding in found:
             yield range(at, end), finding
 
 
-def _labelled(message: list[Block], at: int) -> tuple[str, list[Sentence], int]:
-    """The block's label, the sentences that it labels, and the position after them."""
-    sentences = message[at].sentences
-    for position, sentence in enumerate(sentences):
-        match = _LABEL.match(sentence.text)
-        if not match or not match.lastgroup:
-            continue
-        if rest := sentence.text[match.end() :]:
-            return match.lastgroup, [Sentence(rest), *sentences[position + 1 :]], at + 1
-        if at + 1 < len(message) and message[at + 1].kind != "heading":
-            return match.lastgroup, message[at + 1].sentences, at + 2
-    return "", [], at + 1
+def is_marked(sentence: Sentence) -> bool:
+    """Whether a person's sentence has a label or gives a standing order."""
+    return bool(_label(sentence, "person")[0] or _STANDING.search(sentence.own))
 
 
-def _by_label(label: str, sentences: list[Sentence]) -> list[tuple[str, list[Sentence]]]:
-    """A sentence with a label of its own starts another statement."""
-    parts: list[tuple[str, list[Sentence]]] = [(label, [])]
-    for sentence in sentences:
-        match = _LABEL.match(sentence.text)
-        if match and match.lastgroup in _STATED and (rest := sentence.text[match.end() :]):
-            parts.append((match.lastgroup, [Sentence(rest)]))
+def _lead_in(message: list[Block], at: int) -> str:
+    """The sentence that introduces the block, or its list, with a colon."""
+    start = at
+    while start and message[start].kind == message[start - 1].kind == "item" and at - start < 50:
+        start -= 1
+    last = message[start - 1].sentences[-1:] if start else []
+    return last[0].own if last and last[0].text.endswith(":") else ""
+
+
+def _label(sentence: Sentence, voice: Voice) -> tuple[str, str]:
+    """The kind of label that starts the sentence, if it has one, and the rest of the sentence."""
+    if not (match := _LABEL.match(sentence.text)):
+        return "", sentence.text
+    kind, word = next(name for name in _LABELS if match[name]), match["word"]
+    if voice == "notes":
+        counts = True
+    elif voice == "person":  # programs print `Warning:` and `error:`, and a request starts with `fix:`
+        counts = bool(match["colon"]) and (word.isupper() or kind not in ("risk", "error", "fix"))
+    else:
+        counts = bool(match["colon"]) and (word.isupper() or word.lower().startswith(("lesson", "gotcha")))
+    return (kind, sentence.text[match.end() :]) if counts else ("", sentence.text)
+
+
+def _labelled(message: list[Block], at: int, voice: Voice) -> tuple[list[Finding], int]:
+    """What the labels in a block mark, and the position after it."""
+    parts, end = _parts(message[at], voice), at + 1
+    following = [block for block in message[end : end + 1] if block.kind != "heading"]
+    if parts and not parts[-1][1]:  # a label by itself marks the list or the paragraph below
+        kind, _ = parts.pop()
+        below = _items(message, end) or following
+        parts += [part for block in below for part in _parts(block, voice, kind)]
+        end += len(below)
+    elif parts and parts[-1][0] == "error" and following:
+        fixes = [part for part in _parts(following[0], voice) if part[0] == "fix"]
+        parts, end = parts + fixes, end + bool(fixes)
+    found = [_statement(kind, body, voice) for kind, body in parts if body and kind not in ("error", "fix")]
+    bodies = dict(parts)
+    if bodies.get("error") and bodies.get("fix"):  # either alone is only a report
+        found.append(_repair(bodies["error"], bodies["fix"]))
+    return list(filter(None, found)), end
+
+
+def _parts(block: Block, voice: Voice, kind: str = "") -> list[tuple[str, list[Sentence]]]:
+    """Each label's kind, with the sentences up to the next label. `kind` is that of a label above."""
+    parts: list[tuple[str, list[Sentence]]] = [(kind, [])]
+    for sentence in block.sentences:
+        label, rest = _label(sentence, voice)
+        if label:
+            parts.append((label, [Sentence(rest)] if rest else []))
         else:
             parts[-1][1].append(sentence)
-    return [part for part in parts if part[1]]
+    return parts if all(parts[0]) else parts[1:]
+
+
+def _statement(kind: str, body: list[Sentence], voice: Voice) -> Finding | None:
+    first = body[0]
+    is_notice = len(first.text) < _SHORTEST_WARNING or _POINTS.match(first.text)
+    if first.asks or (kind == "risk" and voice != "notes" and is_notice):
+        return None
+    kept = [each for each in body[:_MOST_SENTENCES] if not each.asks]
+    rule = first if kind == "constraint" else next(filter(_directs, kept), None)
+    confidence = 0.75 if kind == "risk" else 0.9
+    return Finding(kind, first.text, texts(kept), confidence, rule.text if rule else None)
+
+
+def _directs(sentence: Sentence) -> bool:
+    """Whether the sentence can serve as an entry's rule."""
+    orders = rf"(?i)\b(?:must|should)\b|{_CLAUSE}(?:always|never|do not|don['’]t|use|avoid|prefer) "
+    return bool(re.search(orders, sentence.own))
+
+
+def _repair(error: list[Sentence], fix: list[Sentence]) -> Finding:
+    """Its trigger is the part of the error that will be the same when it next occurs."""
+    said = error[0].text
+    quoted = [text for text in re.findall(r"[`\"]([^`\"]{8,120})[`\"]", said) if " " in text]
+    triggers = quoted[:1] or ([said.strip("`.")] if len(said) <= 120 else [])
+    return Finding("lesson", said, texts([*error[:2], *fix[:2]]), 0.7, fix[0].text, triggers=triggers)
+
+
+def _stressed(block: Block, voice: Voice) -> list[Finding]:
+    """The block's first rule in capitals or standing order, with what follows it."""
+    for at, sentence in enumerate(block.sentences):
+        if sentence.asks or _REPORTS.search(sentence.own) or _UNSETTLED.search(sentence.own):
+            continue
+        if _is_shouted(sentence, voice) or (voice == "person" and _STANDING.search(sentence.own)):
+            kept = [each for each in block.sentences[at : at + 3] if not each.asks]
+            return [Finding("constraint", sentence.text, texts(kept), 0.8, sentence.text)]
+    return []
+
+
+def _is_shouted(sentence: Sentence, voice: Voice) -> bool:
+    """Not if only the conversation says what it is about, or the agent is telling the person a next step."""
+    if sentence.own.isupper() or _POINTS.match(sentence.text):
+        return False
+    if voice == "agent" and re.search(r"(?i)\b(?:you|i)\b", sentence.own):
+        return False
+    return bool(_SHOUTED.search(sentence.own))
 
 
 def _with_list(finding: Finding, items: list[Block]) -> Finding:
     """A statement that ends in a colon is whole only with the list that it introduces."""
-    if not items:
-        return finding
     lead = finding.sentences[-1]
     whole = f"{lead} {'; '.join(item.text.rstrip('.;,') for item in items)}."
     claim, rule = (whole if text == lead else text for text in (finding.claim, finding.rule or ""))
@@ -103,112 +184,3 @@ def _with_list(finding: Finding, items: list[Block]) -> Finding:
 def _items(message: list[Block], start: int) -> list[Block]:
     following = message[start : start + _MOST_ITEMS]
     return following[: next((at for at, block in enumerate(following) if block.kind != "item"), None)]
-
-
-def is_shown(message: list[Block], at: int) -> bool:
-    """Whether the block follows something like `The page says:` or `For example:`."""
-    start = at
-    while start and message[start].kind == "item" and message[start - 1].kind == "item" and at - start < 20:
-        start -= 1
-    lead = message[start - 1].sentences[-1:] if start else []
-    shows = (
-        "example|examples|sample|template|output|log|logs|contains|page|comment|got this|getting|see this"
-        "|added this|added the following|wrote|wording|text|draft|email|message"
-    )
-    introduces = [
-        s for s in lead if s.text.endswith(":") or s.starts("here is|this is|got|getting|i get|i got")
-    ]
-    return any(not stance.is_asserted(s) or s.has(shows) for s in introduces)
-
-
-def before_pasted(prompt: list[Block]) -> list[Block]:
-    """Without the document that follows `what do you make of this ticket:`, whose end nothing marks."""
-    documents = "email|mail|message|ticket|issue|comment|page|article|post|readme|thread|doc|document|text"
-    for at, block in enumerate(prompt):
-        if not block.text.endswith(":") or (lead := block.sentences[-1]).has(stance.FOR_GOOD):
-            continue
-        if lead.has(documents) and lead.has("this|following|here is|below|says|wrote|got"):
-            return prompt[: at + 1]
-    return prompt
-
-
-def _statement(label: str, body: list[Sentence], *, noted: bool) -> Finding | None:
-    if not body or any(map(stance.is_joking, body)):
-        return None
-    first = body[0]
-    if first.asks or (stance.is_for_now(first) and not noted) or first.own.strip("._ ") == "quote":
-        return None
-    if label == "decision" and (stance.is_supposed(first) or first.starts("whether|which|should|do you")):
-        return None
-    if label == "lesson" and (stance.is_slip(first) or first.starts("i should|i need|i must")):
-        return None
-    if label == "risk" and not _is_hazard(first, _NOTICE if noted else f"{_NOTICE}|{_PAST}"):
-        return None
-    kept = [first, *(each for each in body[1:4] if not each.asks and not stance.is_narration(each))]
-    rule = first if label == "constraint" else next(filter(directs, kept), None)
-    confidence = 0.75 if label == "risk" else 0.9
-    return Finding(label, "marker", first.text, texts(kept), confidence, rule.text if rule else None)
-
-
-def _is_hazard(sentence: Sentence, notice: str) -> bool:
-    if directs(sentence):
-        return not stance.is_passing(sentence)
-    fleeting = sentence.has(notice) and not sentence.has(f"{stance.REASON}|silently|if|when|unless")
-    return len(sentence.text) >= 30 and not (
-        fleeting or stance.points(sentence) or stance.is_passing(sentence)
-    )
-
-
-def _repair(message: list[Block], start: int) -> tuple[int, Finding | None]:
-    """An error, its cause and its fix, each under its label. An error alone is only a report."""
-    parts: dict[str, list[Sentence]] = {}
-    end = start
-    while end < len(message):
-        label, body, after = _labelled(message, end)
-        if label not in ("error", "cause", "fix") or label in parts:
-            break
-        end = after
-        for sentence in body[:6]:  # the next label may follow in the same paragraph
-            if (inner := _LABEL.match(sentence.text)) and inner.lastgroup in ("cause", "fix"):
-                label, sentence = inner.lastgroup, Sentence(sentence.text[inner.end() :])
-            parts.setdefault(label, []).append(sentence)
-    body = [sentence for part in parts.values() for sentence in part[:2] if sentence.words]
-    if not body or any(stance.is_slip(each) or each.asks or stance.is_supposed(each) for each in body):
-        return end, None
-    explained = any(each.has(stance.REASON) or directs(each) for each in body)
-    length = sum(len(each.words) for each in body)
-    if not ({"error", "fix"} <= parts.keys() or ((explained or "cause" in parts) and length >= 8)):
-        return end, None
-    if parts.keys() == {"error"} and not any(each.has(stance.REASON) for each in body):
-        return end, None
-    fix, error = (parts[name][0].text if name in parts else None for name in ("fix", "error"))
-    claim = parts.get("cause", body)[0].text
-    return end, Finding("lesson", "marker", claim, texts(body), 0.7, fix, triggers=_literals(error))
-
-
-def _literals(error: str | None) -> list[str]:
-    """The words of an error that will be the same when it next occurs."""
-    if not error:
-        return []
-    quoted = [text for text in re.findall(r"[`\"]([^`\"]{8,120})[`\"]", error) if " " in text]
-    return quoted[:1] or ([error.strip("`.")] if len(error) <= 120 else [])
-
-
-def _shouted(block: Block) -> Finding | None:
-    sentences = block.sentences[:40]
-    for at, sentence in enumerate(sentences):
-        if stance.shouts_a_rule(sentence) and all(
-            map(stance.is_asserted, sentences[max(0, at - 1) : at + 1])
-        ):
-            if stance.is_narration(sentence) or any(map(stance.is_for_now, sentences[at + 1 : at + 2])):
-                continue
-            after = [s for s in sentences[at + 1 : at + 3] if not s.asks and not stance.is_narration(s)]
-            return Finding("constraint", "must", sentence.text, texts([sentence, *after]), 0.8, sentence.text)
-    return None
-
-
-def directs(sentence: Sentence) -> bool:
-    """Whether the sentence can serve as an entry's rule."""
-    return stance.is_norm(sentence) or sentence.opens(
-        "always|never|do not|use|avoid|prefer|pass|set|keep|run"
-    )

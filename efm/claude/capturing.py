@@ -1,4 +1,4 @@
-"""Hooks that fill the memory from the conversation. They nudge and queue; the worker does the reading."""
+"""Hooks that fill the memory from the conversation. They only queue; the worker does the reading."""
 
 from __future__ import annotations
 
@@ -8,37 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.claude.call import Call
 
-NUDGE = (
-    "EFM: this reads like a lasting rule. If it is, propose it for review: efm drafts add --type constraint "
-    "--title '…' --rule '…' --content 'why' --quote 'their exact words'"
-)
 _LONGEST_REPLY = 30_000
-
-
-def on_prompt(call: Call) -> None:
-    if call.config.v3.auto_draft_from_conversation:
-        from efm.capture.corrections import reads_as_lasting
-
-        if reads_as_lasting(call.text("prompt")) and _is_first_time(call):
-            call.tell_model(NUDGE)
-
-
-def _is_first_time(call: Call) -> bool:
-    """A prompt that is sent again is not nudged again."""
-    import zlib
-
-    from efm.core.errors import StorageError
-    from efm.core.files import read_text, write_atomic
-
-    mark = str(zlib.crc32(f"{call.session} {call.text('prompt')}".encode("utf-8", "replace")))
-    path = call.project.cache("nudged.txt")
-    marks = read_text(path).split() if os.path.isfile(path) else []
-    if mark not in marks:
-        try:
-            write_atomic(path, " ".join([*marks[-100:], mark]))
-        except StorageError:
-            pass  # a read-only store still gets its nudge
-    return mark not in marks
 
 
 def on_stop(call: Call) -> None:

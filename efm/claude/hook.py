@@ -18,7 +18,7 @@ HANDLERS = {
     "SessionStart": ("starting.on_start", "planning.on_start"),
     "SubagentStart": ("starting.on_subagent",),
     "InstructionsLoaded": ("advising.on_instructions",),
-    "UserPromptSubmit": ("advising.on_prompt", "capturing.on_prompt", "planning.on_prompt"),
+    "UserPromptSubmit": ("advising.on_prompt", "planning.on_prompt"),
     "PreToolUse": ("review_gate.gate", "guarding.guard", "advising.on_tool"),
     "PostToolUse": ("planning.on_plan_tool",),
     "PostToolUseFailure": ("advising.on_failure",),

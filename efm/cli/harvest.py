@@ -15,7 +15,7 @@ from efm.core.text import count
 @click.option("--dry-run", is_flag=True, help="Show the drafts without making them.")
 @click.option("--full", is_flag=True, help="Read from the start, not only what is new.")
 def harvest(transcript: str, dry_run: bool, full: bool, as_json: bool) -> None:
-    """Make drafts from a conversation's corrections, root causes and fixes.
+    """Make drafts of what a conversation marks: LESSON:, a capital MUST, "from now on".
 
     The hooks do this after each reply; run it for a conversation that took place without them.
     """

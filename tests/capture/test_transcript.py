@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from benchmarks.transcripts import agent, records, tool, user
 from efm.capture import quality
 from efm.capture.conversation import Conversation
-from efm.capture.corrections import reads_as_lasting
 from efm.capture.transcript import LONGEST_RECORD, Transcript
 from efm.schema.entry import validate
 
@@ -110,8 +109,3 @@ def test_damaged_lines_cost_only_themselves(lines):
 def test_whatever_is_said_a_finding_that_passes_is_a_valid_entry(said):
     for finding in filter(quality.passes, findings(b"".join(map(line, said)))):
         assert validate({**finding.entry(), "source": ["conversation:s"]})["title"]
-
-
-@given(prose)
-def test_private_text_never_moves_the_nudge(text):
-    assert not reads_as_lasting(f"hi <private>{text.replace('</private>', '')}")

@@ -2,8 +2,6 @@
 
 import time
 
-from efm.claude.capturing import NUDGE
-
 CORRECTION = "No. In this repo we never round line prices, because the ledger then drifts by a cent."
 
 
@@ -32,7 +30,7 @@ def test_a_correction_is_drafted_approved_and_delivered_in_the_next_conversation
     assert later.first_seen(draft["id"]) is not None
 
 
-def test_the_nudged_agent_proposes_with_a_checked_quote_but_cannot_approve(claude, project):
+def test_the_agent_proposes_with_a_checked_quote_but_cannot_approve(claude, project):
     add = "efm drafts add --title 'Line prices are not rounded' --rule 'Round only the total' --quote "
     result = claude(
         claude.bash(add + "'we adore rounding'"),
@@ -41,7 +39,6 @@ def test_the_nudged_agent_proposes_with_a_checked_quote_but_cannot_approve(claud
         "Proposed.",
         prompts=[CORRECTION],
     )
-    assert result.first_seen(NUDGE) == 0
     assert result.first_seen("neither the user nor the agent said") == 1
     assert len(result.denied) == 1 and project.json("list") == []
     (transcript,) = project.home.glob(f".claude/projects/*/{result.session_id}.jsonl")

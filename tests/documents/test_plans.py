@@ -341,3 +341,12 @@ def test_a_marked_note_survives_clearing_the_plan(repo, note):
     repo.efm("plan", "note", note)
     (draft,) = repo.json("plan", "clear")["drafts"]
     assert draft["title"].lower() == note.partition(": ")[2].lower()
+
+
+@pytest.mark.fault("Junk")
+def test_an_approved_plan_is_not_harvested(repo, agent):
+    for step in ("Switch the client", "Write an adapter"):
+        approve(repo, f"# Move refunds\n\n1. {step}\n\n{UNCITED}\n\nThe adapter MUST keep the old names.\n")
+    agent("a").plan_note("Decision: invoices are numbered per country")
+    (draft,) = agent("a").plan_harvest()["drafts"]
+    assert draft["title"] == "Invoices are numbered per country"
