@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 HARVEST = "harvest"
 _AGENT_TEXT = (HARVEST, "plan")
+_REWORDED = (*_AGENT_TEXT, "agent", "judge")
 VAULT = "vault"  # its notes were entries once, and a round trip must lose nothing
 _READ_BY_EFM = (*_AGENT_TEXT, VAULT, "auto memory")  # EFM took these quotes from the record itself
 _LONGEST_REQUEST = 200
@@ -106,7 +107,7 @@ class Drafts:
             named: set[object] = {
                 entry.get("id") for entry, _ in requested if by == VAULT and isinstance(entry.get("id"), str)
             }
-            drafts = self._only_new(prepared, named, restated=by in _AGENT_TEXT, explain=strict)
+            drafts = self._only_new(prepared, named, restated=by in _REWORDED, explain=strict)
             for draft in [] if dry_run else drafts:
                 draft_format.write(self._folder, draft)
         return drafts
@@ -175,13 +176,15 @@ class Drafts:
         else:
             entry = draft_format.each_text(entry, redact)
         entry["_meta"].pop("consolidates", None)
+        if quote := entry.pop("quote", None):  # where a model finds it natural to put it
+            entry["_meta"]["quote"] = quote
         if by != VAULT:
             entry["deprecated"] = False
             entry["_meta"] = {
                 k: v for k, v in entry["_meta"].items() if k not in ("superseded_by", "archived")
             }
         if by not in _READ_BY_EFM:
-            entry = draft_quotes.cite(entry)
+            entry = draft_quotes.cite(self._store.project, entry)
         provenance = {"proposed_by": by}
         if request := one_line(redact(strip_private(request or "")), _LONGEST_REQUEST):
             provenance["request"] = request

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, Literal
 
+from efm.core.errors import InvalidError, NotFoundError
 from efm.core.secrets import strip_private
 
-LONGEST_RECORD = 2_000_000  # bytes; larger records hold images and dumps
+LONGEST_RECORD = 8_000_000  # bytes: room for a prompt with a screenshot
+SHELLS = ("Bash", "PowerShell")
+EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _LONGEST_TEXT = 200_000
 _REMEMBERED = 20_000
 _MACHINE_TEXT = (
@@ -25,18 +31,46 @@ _MACHINE_TEXT = (
 # What stands before the words with which the user turned a tool call down.
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "the user said:\n"
+_PLAN = "Implement the following plan:"
+# What the client and editors add to a prompt.
+_WRAPPED = re.compile(r"<(ide_\w+|system[-_](?:reminder|instruction))>.*?(?:</\1>|\Z)", re.DOTALL)
+_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>[^<]*(?:<command-message>[^<]*</[^<]*)?<command-args>")
+_ANSWER = re.compile(r'(?:"([^"]*))?"="(.*?)"(?=, "|\.\s|\.?\Z| [a-z ]+:)', re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Turn:
-    """`context` is what the client or a hook put before the model. A `tool` turn's text is the result."""
+    """`context` is what the client or a hook put before the model. A `tool` turn's text is the result.
 
-    role: Literal["user", "assistant", "tool", "context"]
+    A `plan` is the model's writing, though the client may hand it back in the user's name.
+    """
+
+    role: Literal["user", "assistant", "plan", "tool", "context"]
     text: str
     tool: str = ""
     target: str = ""  # the command, or the file
     failed: bool = False
     end: int = 0  # the byte after its record
+
+    @property
+    def own_words(self) -> str:
+        """What the person or the agent wrote, as against what either was shown."""
+        if self.role == "tool":
+            return self.target if self.tool in SHELLS else ""
+        return "" if self.role == "context" else self.text
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    if not os.path.isfile(path):
+        raise NotFoundError(
+            f"There is no transcript file {path}. Claude Code keeps them in ~/.claude/projects/."
+        )
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise InvalidError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
 
 
 class Transcript:
@@ -47,6 +81,7 @@ class Transcript:
         self.end = start
         self.session = ""
         self.records = 0
+        self.skipped = 0  # lines that are damaged or too long
         self._calls: dict[str, tuple[str, str]] = {}
         self._seen: set[str] = set()
 
@@ -59,9 +94,19 @@ class Transcript:
             if record is None and not line.endswith(b"\n"):
                 return  # still being written
             self.end = self._file.tell()
+            self.skipped += record is None and not line.isspace()
             if record and self._is_new(record):
                 for turn in self._turns(record):
                     yield replace(turn, text=_clean(turn.text), target=_clean(turn.target), end=self.end)
+
+    def name(self, path: str) -> str:
+        """The conversation's id, as a source spells it."""
+        return re.sub(r"[^\w.-]+", "_", self.session or os.path.splitext(os.path.basename(path))[0])[:100]
+
+    def check(self, path: str) -> None:
+        """After reading from the start: InvalidError if the file was something else."""
+        if self.end and not self.records:
+            raise InvalidError(f"{path} is not a Claude Code transcript. For a document, use `efm import`.")
 
     def _is_new(self, record: dict[str, Any]) -> bool:
         self.records += "type" in record
@@ -91,6 +136,8 @@ class Transcript:
                 yield Turn("assistant", text)
             elif part.get("type") == "tool_use":
                 given = _object(part.get("input"))
+                if part.get("name") == "ExitPlanMode" and (plan := _text(given.get("plan"))):
+                    yield Turn("plan", plan)
                 target = _text(given.get("command") or given.get("file_path") or given.get("notebook_path"))
                 if len(self._calls) > 200:  # calls that were never answered
                     self._calls.clear()
@@ -102,17 +149,51 @@ class Transcript:
             name, target = self._calls.pop(_text(result.get("tool_use_id")), ("", ""))
             text = _strings(result.get("content"))
             denied = record.get("toolDenialKind") or result.get("toolDenialKind")
-            if denied and text.startswith(_REFUSAL) and _FEEDBACK in text:
-                yield Turn("user", text.partition(_FEEDBACK)[2])
-            elif denied or "<tool_use_error>" in text[:40]:
+            # Older clients do not flag a refusal. Only another program's tool could forge its wording.
+            may_refuse = denied or (result.get("is_error") and not name.startswith("mcp__"))
+            refused = may_refuse and text.startswith(_REFUSAL)
+            if refused and _FEEDBACK in text:
+                yield from _prompt([text.partition(_FEEDBACK)[2]])
+            elif refused or denied or "<tool_use_error>" in text[:40]:
                 yield Turn("context", text)  # the tool never ran
+            elif name == "AskUserQuestion" and not result.get("is_error"):
+                yield from _answers(record, text)
             else:
                 yield Turn("tool", text, name, target, bool(result.get("is_error")))
         said = [_text(part.get("text")) for part in parts if part.get("type") == "text"]
-        own = [] if results or not _is_human(record) else list(filter(is_typed, said))
-        yield from (Turn("context", text) for text in said if text and text not in own)
-        if own:
-            yield Turn("user", "\n\n".join(own))
+        if results or not _is_human(record):
+            yield from (Turn("context", text) for text in said if text)
+        elif record.get("planContent") or "".join(said).startswith(_PLAN):
+            yield Turn("plan", "\n".join(said).removeprefix(_PLAN).strip())
+        else:
+            yield from _prompt(said)
+
+
+def _prompt(texts: list[str]) -> Iterator[Turn]:
+    """The person's words, apart from what was added in their name."""
+    own = []
+    for text in texts:
+        yield from (Turn("context", added[0]) for added in _WRAPPED.finditer(text))
+        text = _WRAPPED.sub("", text).strip()
+        if is_typed(text):
+            own.append(text)
+        elif text.startswith("<command-") and (command := _COMMAND.search(text)):
+            if arguments := text[command.end() :].partition("</command-args>")[0].strip():
+                own.append(f"{command[1]} {arguments}")
+        elif text:
+            yield Turn("context", text)
+    if own:
+        yield Turn("user", "\n\n".join(own))
+
+
+def _answers(record: dict[str, Any], text: str) -> Iterator[Turn]:
+    """The question is the agent's, and only the answer the person's."""
+    answers = _object(_object(record.get("toolUseResult")).get("answers"))
+    for question, answer in answers.items() or _ANSWER.findall(text):
+        if question:
+            yield Turn("assistant", question)
+        if answer := _strings(answer):
+            yield Turn("user", answer)
 
 
 def is_typed(text: str) -> bool:
@@ -126,8 +207,8 @@ def _attached(attachment: dict[str, Any]) -> Iterator[Turn]:
         yield Turn("context", _strings(attachment))
     elif kind == "queued_command" and attachment.get("commandMode") == "prompt":  # typed during a reply
         text = _strings(attachment.get("prompt"))
-        if _is_human(attachment) and is_typed(text):
-            yield Turn("user", text)
+        if _is_human(attachment):
+            yield from _prompt([text])
 
 
 def _is_human(record: dict[str, Any]) -> bool:
@@ -137,7 +218,7 @@ def _is_human(record: dict[str, Any]) -> bool:
 
 def _parse(line: bytes) -> dict[str, Any] | None:
     try:
-        return _object(json.loads(line.decode("utf-8-sig", "replace")))
+        return _object(json.loads(line))
     except (ValueError, RecursionError):
         return None
 

@@ -6,7 +6,7 @@ import os
 import re
 
 from efm.claude import review_calls
-from efm.claude.review_shell import Simple, simple_commands
+from efm.core.shell import Simple, simple_commands
 from efm.core.project import STORE, user_home
 from efm.evidence.guard_waivers import waived_ids
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # change the log or the settings.
 READ_ONLY = (
     "efm search",
+    "efm digest",
     "efm show",
     "efm why",
     "efm status",

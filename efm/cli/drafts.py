@@ -42,7 +42,7 @@ def drafts(context: click.Context, as_json: bool) -> None:
 )
 @click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
-@click.option("--quote", help="Exact words from the current conversation, which is then cited as a source.")
+@click.option("--quote", help="Exact words from a source, or from this conversation, which is then cited.")
 def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> None:
     """Propose entries, from flags or from FILE (- for stdin).
 
@@ -52,7 +52,7 @@ def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> Non
     if quote is not None:
         if file:
             raise click.UsageError(
-                '--quote goes with the other flags. In FILE, write "_meta": {"quote": "..."}.'
+                '--quote goes with the other flags. In FILE, write "quote": "...".'
             )
         entries[0]["_meta"] = {"quote": quote}
     report(memory().propose(entries), "Drafted", as_json)

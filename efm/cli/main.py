@@ -26,6 +26,7 @@ COMMANDS = {
     "Look up": {"search": "search", "entries": "show list", "why": "why", "graph": "graph"},
     "Check": {"verify": "verify", "check": "check"},
     "Capture": {
+        "digest": "digest",
         "drafts": "drafts",
         "review": "review",
         "harvest": "harvest",

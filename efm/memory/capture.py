@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
+    from efm.capture.digest.pages import Page
     from efm.capture.draft_checks import Exhibit
     from efm.capture.drafts import Drafts
     from efm.core.record import Record
@@ -68,7 +69,7 @@ class CaptureMethods(Base):
         if len(given) > limits.BATCH_ENTRIES:
             raise InvalidError(f"The batch is past the limit of {limits.BATCH_ENTRIES:,} entries. Split it.")
         proposer = by or ("agent" if draft_quotes.current_session() else git.author(self.root))
-        request = draft_quotes.current_request()
+        request = draft_quotes.current_request(self._project)
         return self._with_drafts(
             lambda drafts: drafts.propose(given, by=proposer, request=request, dry_run=dry_run, strict=True)
         )
@@ -94,6 +95,27 @@ class CaptureMethods(Base):
         store = self._store
         drafts = harvest(store, os.fspath(transcript), full=full, dry_run=dry_run)
         return Entries(map(self._entry, drafts), store.warnings)
+
+    def digest(
+        self,
+        transcript: str | os.PathLike[str] | None = None,
+        *,
+        history: bool = False,
+        documents: bool | str | os.PathLike[str] = False,
+        everything: bool = False,
+        judged: str | None = None,
+    ) -> Page:
+        """The next page of what a model has yet to judge: by default, this project's conversations.
+
+        `documents` may be a path from the project's root. `judged` is the `mark` of a page that has been
+        dealt with, and is left out from now on. `everything` gives one page of all, judged or not.
+        """
+        from efm.capture.digest.request import Request, answer
+
+        path = None if isinstance(documents, bool) else os.fspath(documents)
+        file = None if transcript is None else os.path.abspath(transcript)
+        request = Request(file, history, documents is not False, path)
+        return answer(self._store, request, everything=everything, mark=judged)
 
     def _with_drafts(self, action: Callable[[Drafts], list[Record]]) -> Entries:
         from efm.capture.drafts import Drafts

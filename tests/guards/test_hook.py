@@ -182,7 +182,7 @@ def test_a_call_with_no_candidate_loads_no_engine(repo):
     command = [sys.executable, "-X", "importtime", "-m", "efm", "hook"]
     loaded = subprocess.run(command, input=json.dumps(payload), capture_output=True, encoding="utf-8").stderr
     assert "efm.claude.guard_edit" in loaded
-    for module in ("efm.evidence.guards", "efm.evidence.patterns", "efm.claude.review_shell", "pydantic"):
+    for module in ("efm.evidence.guards", "efm.evidence.patterns", "efm.core.shell", "pydantic"):
         assert module not in loaded
 
 

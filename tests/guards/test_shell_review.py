@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from efm.claude.call import Call
 from efm.claude.review_gate import READ_ONLY, SAVING, gate
-from efm.claude.review_shell import simple_commands
+from efm.core.shell import simple_commands
 from efm.core.project import Project, user_home
 from efm.store import Store
 

@@ -18,3 +18,4 @@ class Item:
     key: str
     source: str
     text: str
+    reaches: tuple[str, int] | None = None  # for part of a conversation: its transcript, and where it ends

@@ -1,0 +1,5 @@
+"""The one text that tells any model what a lasting lesson is, and how to write it as an entry."""
+
+from importlib.resources import files
+
+LESSONS = files(__package__).joinpath("instruction.md").read_text(encoding="utf-8")

@@ -1,0 +1,67 @@
+"""What has been judged on this machine. Standard library only, for SessionStart.
+
+It is kept beside the drafts, since losing it would have a model read everything again.
+"""
+
+from __future__ import annotations
+
+import os
+
+from efm.capture import draft_files, transcript_files
+from efm.core import files, quick
+from efm.core.project import Project
+
+
+class Judged:
+    """The `keys` of items, and for each transcript the `positions` up to which it has been dealt with."""
+
+    def __init__(self, keys: list[str] | None = None, positions: dict[str, int] | None = None) -> None:
+        self.keys = set(keys or ())
+        self.positions = {path: int(end) for path, end in (positions or {}).items()}
+
+    @classmethod
+    def read(cls, path: str) -> Judged:
+        """A missing or damaged file says that nothing was."""
+        try:
+            return cls(**quick.loads(files.read_text(path)))
+        except (OSError, ValueError, TypeError, AttributeError):
+            return cls()
+
+    @classmethod
+    def so_far(cls, project: Project) -> Judged:
+        return cls.read(_path(project))
+
+    def dumps(self) -> str:
+        return quick.dumps({"keys": sorted(self.keys), "positions": self.positions})
+
+    def position(self, transcript: str) -> int:
+        """Where to go on. A file that has shrunk is another file."""
+        end = self.positions.get(transcript, 0)
+        return end if os.path.isfile(transcript) and end <= os.path.getsize(transcript) else 0
+
+    def add_to(self, project: Project) -> None:
+        from efm.core.lock import FileLock
+
+        with FileLock(os.path.join(files.private_folder(draft_files.folder(project)), ".lock")):
+            known = self.so_far(project)
+            known.keys |= self.keys
+            known.positions = {
+                path: max(known.position(path), self.position(path))
+                for path in known.positions | self.positions
+                if os.path.isfile(path)
+            }
+            files.write_atomic(_path(project), known.dumps())
+
+
+def unjudged(project: Project, judged: Judged | None = None) -> list[str]:
+    """The project's transcripts that have grown past their mark, the latest first."""
+    judged = judged or Judged.so_far(project)
+    return [
+        path
+        for path in transcript_files.of_project(project)
+        if judged.position(path) < os.path.getsize(path) and transcript_files.belongs(project, path)
+    ]
+
+
+def _path(project: Project) -> str:
+    return os.path.join(draft_files.folder(project), ".judged")
