@@ -34,7 +34,9 @@ _FEEDBACK = "the user said:\n"
 _PLAN = "Implement the following plan:"
 # What the client and editors add to a prompt.
 _WRAPPED = re.compile(r"<(ide_\w+|system[-_](?:reminder|instruction))>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>[^<]*(?:<command-message>[^<]*</[^<]*)?<command-args>")
+_COMMAND = re.compile(
+    r"<command-name>([^<]*)</command-name>[^<]*(?:<command-message>[^<]*</[^<]*)?<command-args>"
+)
 _ANSWER = re.compile(r'(?:"([^"]*))?"="(.*?)"(?=, "|\.\s|\.?\Z| [a-z ]+:)', re.DOTALL)
 
 

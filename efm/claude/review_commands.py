@@ -6,8 +6,8 @@ import os
 import re
 
 from efm.claude import review_calls
-from efm.core.shell import Simple, simple_commands
 from efm.core.project import STORE, user_home
+from efm.core.shell import Simple, simple_commands
 from efm.evidence.guard_waivers import waived_ids
 
 TYPE_CHECKING = False

@@ -51,9 +51,7 @@ def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> Non
     entries = read_entries(file, flags)
     if quote is not None:
         if file:
-            raise click.UsageError(
-                '--quote goes with the other flags. In FILE, write "quote": "...".'
-            )
+            raise click.UsageError('--quote goes with the other flags. In FILE, write "quote": "...".')
         entries[0]["_meta"] = {"quote": quote}
     report(memory().propose(entries), "Drafted", as_json)
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from efm.claude.call import Call
 from efm.claude.review_gate import READ_ONLY, SAVING, gate
-from efm.core.shell import simple_commands
 from efm.core.project import Project, user_home
+from efm.core.shell import simple_commands
 from efm.store import Store
 
 
