@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,9 @@ _FAVOUR = 2.0
 _CROWDING = 0.2  # what each further passage of a file loses, so that no file fills the first pages
 _MOST_CROWDING = 2.0
 _MOST_FILES = 2000
-_LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules")
+_LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules", "**/.*/skills")
+_EXAMPLE = re.compile(r"(?m)^ *``` ?(?!(?:ba|z)?sh|console|te?xt|mermaid)\w")
+_PUBLISHED = re.compile(r"(?i)(?:^|/)(?:docs?/|documentation/|(?:web)?site/|readme[^/]*$)|\.txt$")
 
 
 def items(store: Store, judged: Container[str], path: str | None = None) -> Iterator[Item]:
@@ -113,8 +116,8 @@ def _ranked(store: Store) -> Iterator[Passage]:
         text = _text(store, path)
         if passages.is_generated(text):
             continue
-        start = worth(path, of_document(path, text))
         found = sorted(passages.of_file(path, text), key=lambda passage: -passage.weight)
+        start = worth(path, _kind(path, text))
         scored += [
             (start + passage.weight - min(_CROWDING * place, _MOST_CROWDING), passage)
             for place, passage in enumerate(found)
@@ -125,6 +128,14 @@ def _ranked(store: Store) -> Iterator[Passage]:
         spans = cited.get(passage.path, ())
         if not any(first <= passage.last and passage.first <= last for first, last in spans):
             yield passage
+
+
+def _kind(path: str, text: str) -> Genre:
+    """A name can mislead. A page full of programs is a manual, and one kept beside the code is not."""
+    kind, examples = of_document(path, text), len(_EXAMPLE.findall(text))
+    if kind not in (Genre.CODE, Genre.INCIDENTS) and examples >= max(len(text) / 3000, 5):
+        return Genre.MANUAL
+    return Genre.INTERNAL if kind is Genre.GENERAL and not _PUBLISHED.search(path) else kind
 
 
 def _cited(store: Store) -> dict[str, list[tuple[int, int]]]:

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from efm.capture.digest.item import LONGEST_ITEM
 from efm.capture.documents import comments, extract, markdown, plain
@@ -130,6 +131,7 @@ def _of_code(path: str, text: str) -> Iterator[Passage]:
         slight = len(words) < _SLIGHT_COMMENT and not _MARKER.search(words)
         for first, last, said in _pieces(rows, start, end):
             below = rows[last : last + _CODE_LINES] if last == end and not reference else []
+            below = list(takewhile(lambda row: not row.lstrip().startswith(("#", "//", "/*")), below))
             below = below[: max((at for at, row in enumerate(below, 1) if row.strip()), default=0)]
             code = [redact(row)[:_CODE_ROW] for row in below]
             shown = textwrap.dedent("\n".join([*rows[first - 1 : last], *code])) if first < last else ""
