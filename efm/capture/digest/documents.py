@@ -12,7 +12,7 @@ from efm.capture.digest import passages
 from efm.capture.digest.item import Item
 from efm.capture.digest.passages import Passage
 from efm.capture.documents import discovery, extract
-from efm.capture.documents.genres import Genre, genre, of_document
+from efm.capture.documents.genres import Genre, genre
 from efm.core import globs
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.git import project_files
@@ -38,7 +38,8 @@ _MOST_CROWDING = 2.0
 _MOST_FILES = 2000
 _LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules", "**/.*/skills")
 _EXAMPLE = re.compile(r"(?m)^ *``` ?(?!(?:ba|z)?sh|console|te?xt|mermaid)\w")
-_PUBLISHED = re.compile(r"(?i)(?:^|/)(?:docs?/|documentation/|(?:web)?site/|readme[^/]*$)|\.txt$")
+# For the product's users, or, in a hidden folder, for a tool.
+_FOR_OTHERS = re.compile(r"(?i)(?:^|/)(?:\.|docs?/|documentation/|(?:web)?site/|readme[^/]*$)|\.txt$")
 
 
 def items(store: Store, judged: Container[str], path: str | None = None) -> Iterator[Item]:
@@ -132,10 +133,10 @@ def _ranked(store: Store) -> Iterator[Passage]:
 
 def _kind(path: str, text: str) -> Genre:
     """A name can mislead. A page full of programs is a manual, and one kept beside the code is not."""
-    kind, examples = of_document(path, text), len(_EXAMPLE.findall(text))
+    kind, examples = genre(path), len(_EXAMPLE.findall(text))
     if kind not in (Genre.CODE, Genre.INCIDENTS) and examples >= max(len(text) / 3000, 5):
-        return Genre.MANUAL
-    return Genre.INTERNAL if kind is Genre.GENERAL and not _PUBLISHED.search(path) else kind
+        return Genre.TUTORIAL
+    return Genre.INTERNAL if kind is Genre.GENERAL and not _FOR_OTHERS.search(path) else kind
 
 
 def _cited(store: Store) -> dict[str, list[tuple[int, int]]]:
