@@ -74,6 +74,15 @@ def test_the_key_follows_the_words_and_not_their_place(repo):
     assert len(digest(repo, judged={item.key})) == 1
 
 
+def test_a_damaged_cache_changes_nothing(repo):
+    repo.write("src/pay.py", CODE)
+    first = digest(repo)
+    assert digest(repo) == first
+    (cache,) = (repo.root / ".memory/cache").glob("passages-*")
+    cache.write_text(cache.read_text()[:40])
+    assert digest(repo) == first
+
+
 def test_a_named_folder_is_given_whole_and_in_order(repo):
     sections = "".join(f"## Part {n}\n\n{n} {RULE * 4}\n\n```sh\nrun {n}\n```\n\n" for n in range(30))
     repo.write("vendor/a.md", "# Guide\n\n" + sections)

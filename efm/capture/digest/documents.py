@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from dataclasses import astuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 
+from efm import __version__
 from efm.capture.digest import passages
 from efm.capture.digest.item import Item
 from efm.capture.digest.passages import Passage
 from efm.capture.documents import discovery, extract
 from efm.capture.documents.genres import Genre, genre
-from efm.core import globs
-from efm.core.errors import InvalidError, NotFoundError
+from efm.core import files, globs
+from efm.core.errors import InvalidError, NotFoundError, StorageError
 from efm.core.git import project_files
 from efm.core.sources import Source, parse_source
 from efm.core.text import one_line
@@ -35,7 +40,7 @@ _WORTH = {
 _FAVOUR = 2.0
 _CROWDING = 0.2  # what each further passage of a file loses, so that no file fills the first pages
 _MOST_CROWDING = 2.0
-_MOST_FILES = 2000
+_MOST_BYTES = 12_000_000  # the rest of a larger project is read when its folder is named
 _LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules", "**/.*/skills")
 _EXAMPLE = re.compile(r"(?m)^ *``` ?(?!(?:ba|z)?sh|console|te?xt|mermaid)\w")
 # For the product's users, or, in a hidden folder, for a tool.
@@ -112,23 +117,44 @@ def _ranked(store: Store) -> Iterator[Passage]:
         if not any(globs.matches(pattern, path) for pattern in _LOADED)
     ]
     paths.sort(key=lambda path: (-worth(path, genre(path)), path.count("/")))
+    sizes = accumulate(os.path.getsize(store.project.absolute(path)) for path in paths)
+    paths = [path for path, size in zip(paths, sizes, strict=True) if size <= _MOST_BYTES]
     scored = []
-    for path in paths[:_MOST_FILES]:
-        text = _text(store, path)
-        if passages.is_generated(text):
-            continue
-        found = sorted(passages.of_file(path, text), key=lambda passage: -passage.weight)
-        start = worth(path, _kind(path, text))
+    for path, (_, kind, rows) in _read(store, paths).items():
+        found = sorted((Passage(*row) for row in rows), key=lambda passage: -passage.weight)
+        start = worth(path, Genre[kind])
         scored += [
             (start + passage.weight - min(_CROWDING * place, _MOST_CROWDING), passage)
             for place, passage in enumerate(found)
-            if not passage.slight
         ]
     cited = _cited(store)
     for _, passage in sorted(scored, key=lambda each: -each[0]):
         spans = cited.get(passage.path, ())
         if not any(first <= passage.last and passage.first <= last for first, last in spans):
             yield passage
+
+
+def _read(store: Store, paths: list[str]) -> dict[str, Any]:
+    """Each file's signature, kind and passages. They are cached: lexing is slow, and every page needs all."""
+    project, cache = store.project, store.project.cache(f"passages-{__version__}.json")
+    try:
+        known = dict(json.loads(files.read_text(cache)))
+    except (OSError, ValueError, TypeError):
+        known = {}
+    read = {}
+    for path in paths:
+        signature = f"{files.signature(project.absolute(path))} {store.config.scan.max_file_size_bytes}"
+        if path in known and known[path][0] == signature:
+            read[path] = known[path]
+            continue
+        text = _text(store, path)
+        found = () if passages.is_generated(text) else passages.of_file(path, text)
+        read[path] = [signature, _kind(path, text).name, [astuple(one) for one in found if not one.slight]]
+    if read != known:
+        with suppress(OSError, StorageError):  # a read-only checkout is merely slower
+            project.make_cache()
+            files.write_atomic(cache, json.dumps(read))
+    return read
 
 
 def _kind(path: str, text: str) -> Genre:
