@@ -33,7 +33,6 @@ class Finding:
     """`sentences` are the statement as it was made, `claim` the one that carries it."""
 
     type: str
-    kind: str
     claim: str
     sentences: list[str]
     confidence: float

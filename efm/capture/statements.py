@@ -136,7 +136,7 @@ def _statement(kind: str, body: list[Sentence], voice: Voice) -> Finding | None:
     kept = [each for each in body[:_MOST_SENTENCES] if not each.asks]
     rule = first if kind == "constraint" else next(filter(_directs, kept), None)
     confidence = 0.75 if kind == "risk" else 0.9
-    return Finding(kind, "marker", first.text, texts(kept), confidence, rule.text if rule else None)
+    return Finding(kind, first.text, texts(kept), confidence, rule.text if rule else None)
 
 
 def _directs(sentence: Sentence) -> bool:
@@ -150,9 +150,7 @@ def _repair(error: list[Sentence], fix: list[Sentence]) -> Finding:
     said = error[0].text
     quoted = [text for text in re.findall(r"[`\"]([^`\"]{8,120})[`\"]", said) if " " in text]
     triggers = quoted[:1] or ([said.strip("`.")] if len(said) <= 120 else [])
-    return Finding(
-        "lesson", "marker", said, texts([*error[:2], *fix[:2]]), 0.7, fix[0].text, triggers=triggers
-    )
+    return Finding("lesson", said, texts([*error[:2], *fix[:2]]), 0.7, fix[0].text, triggers=triggers)
 
 
 def _stressed(block: Block, voice: Voice) -> list[Finding]:
@@ -162,7 +160,7 @@ def _stressed(block: Block, voice: Voice) -> list[Finding]:
             continue
         if _is_shouted(sentence, voice) or (voice == "person" and _STANDING.search(sentence.own)):
             kept = [each for each in block.sentences[at : at + 3] if not each.asks]
-            return [Finding("constraint", "stress", sentence.text, texts(kept), 0.8, sentence.text)]
+            return [Finding("constraint", sentence.text, texts(kept), 0.8, sentence.text)]
     return []
 
 
