@@ -222,7 +222,8 @@ def test_words_that_turn_a_tool_down_or_interrupt_a_reply_are_heard(harvest):
     refusal = f"The user doesn't want to proceed with this tool use. To go on, the user said:\n{ORDER}"
     result = {"type": "tool_result", "content": refusal, "is_error": True}
     record = {"type": "user", "message": {"content": [result]}}
-    assert not harvest(record)  # any command can print that
+    assert not harvest(tool("Bash", refusal), tool("Bash", f"Exit code 1\n{refusal}", is_error=True))
+    assert not harvest(tool("mcp__wiki__read", refusal, is_error=True))  # any program can print that
     assert harvest({**record, "toolDenialKind": "user-rejected"})
     queued = {"type": "queued_command", "prompt": LESSON}
     assert not harvest({"type": "attachment", "attachment": {**queued, "commandMode": "task-notification"}})
