@@ -58,6 +58,7 @@ _JOBS: dict[str, Callable[..., list[str]]] = {
     "index": _index,
     "harvest": lambda store, **args: import_module("efm.capture.harvest").job(store, **args),
     "plan": lambda store, **args: import_module("efm.capture.plans").job(store, **args),
+    "judge": lambda store, **args: import_module("efm.capture.judge").job(store, **args),
     "evidence": _evidence,
     "compact": _compact,
     "pipeline": _pipeline,

@@ -74,6 +74,11 @@ def job(store: Store, transcript: str, session: str = "", last_reply: str = "") 
     else:  # the conversation ended before its first prompt, or the client keeps no transcript
         turns = [Turn("assistant", last_reply, end=1)]
         drafts = _draft(store, _worth_keeping(store, Conversation().exchanges(turns)), session or "unknown")
+    return announcement(drafts)
+
+
+def announcement(drafts: list[Record]) -> list[str]:
+    """The notice for the user of drafts that were made in the background."""
     if not drafts:
         return []
     first = one_line(drafts[0].title, 80) + (", and more" if drafts[1:] else "")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Functions in this package, each given the Call. Only those of the event at hand are imported.
 HANDLERS = {
-    "SessionStart": ("starting.on_start", "planning.on_start"),
+    "SessionStart": ("starting.on_start", "planning.on_start", "judging.on_start"),
     "SubagentStart": ("starting.on_subagent",),
     "InstructionsLoaded": ("advising.on_instructions",),
     "UserPromptSubmit": ("advising.on_prompt", "planning.on_prompt"),
@@ -24,7 +24,7 @@ HANDLERS = {
     "PostToolUseFailure": ("advising.on_failure",),
     "Stop": ("capturing.on_stop", "planning.on_stop"),
     "PreCompact": ("capturing.on_stop", "planning.on_stop"),
-    "SessionEnd": ("capturing.on_stop", "planning.on_stop"),
+    "SessionEnd": ("capturing.on_stop", "planning.on_stop", "judging.on_end"),
 }
 _READ_HANDLERS = ("advising.on_tool",)  # a Read can break no rule
 _UPKEEP = {"SessionStart": ("pipeline",), "Stop": ("compact", "pipeline")}

@@ -65,6 +65,7 @@ _WRITES_IN_CODE = (
     r"""(?i)open\([^)]*["'>][wax>]|write|append_?file|dump\("""
     r"|unlink|remove|rmtree|rename|replace\(|truncate|copy|move"
 )
+_CONSENTS_IN_CODE = r"\b((revoke_)?consent|allow_(client|remote|download))\s*\("
 _SAVES_IN_CODE = (
     r"\.(add|update|deprecate|archive|restore|purge|approve|reject|confirm|compact|repair|config)\w*\("
 )
@@ -166,8 +167,11 @@ class Reviewer:
         if any(map(_is_efm, arguments)) and not review_calls.COMMANDS.isdisjoint(arguments):
             return self._wrapped(arguments)
         code = "\n".join([*arguments, _fed(command)])
-        if self._review and re.search(r"\b(import|from) efm\b", code) and re.search(_SAVES_IN_CODE, code):
-            return "this program may write to the memory's log"
+        if re.search(r"\b(import|from) efm\b", code):
+            if re.search(_CONSENTS_IN_CODE, code):
+                return "this program may decide what leaves this machine"
+            if self._review and re.search(_SAVES_IN_CODE, code):
+                return "this program may write to the memory's log"
         named = (
             re.findall(rf"{re.escape(STORE)}\b[\w./\\-]*", code) if re.search(_WRITES_IN_CODE, code) else []
         )

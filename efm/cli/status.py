@@ -32,9 +32,19 @@ def status(as_json: bool) -> None:
         say(f"{entries['other_scopes']:,} of the live ones come from local, user or shared memories")
     if report["drafts"]:
         say(f"{count(report['drafts'], 'draft')} to review (`efm review`)")
+    if line := _conversations(report["conversations"]):
+        say(line)
     say(delivery["summary"])
     for line in _attention(report):
         say(line, fg="yellow")
+
+
+def _conversations(standing: Json) -> str:
+    waiting = f"{count(standing['unjudged'], 'conversation')} not judged yet"
+    if standing["judge"]:
+        calls = count(standing["calls_left"], "call")
+        return f"{waiting}; {standing['judge']} judges those that have ended ({calls} left today)"
+    return f"{waiting} (/memory-learn)" if standing["unjudged"] else ""
 
 
 def _attention(report: Json) -> list[str]:

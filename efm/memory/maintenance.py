@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class MaintenanceMethods(Base):
     def status(self) -> Json:
         """Counts, and all that needs attention: `problems` in the log, `conflicts`, `untracked` files."""
+        from efm.capture import judge
         from efm.capture.draft_files import count_pending
         from efm.store import Store, health
         from efm.store.failures import failures
@@ -39,6 +40,7 @@ class MaintenanceMethods(Base):
             "lines": totals["lines"],
             "obsolete_lines": totals["lines"] - totals["kept"],
             "drafts": count_pending(store.project, store.config),
+            "conversations": judge.standing(store),
             **report,
             "untracked": health.untracked(store),
             "failures": failures(store.project),

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from efm.core.errors import InvalidError
-from efm.core.files import read_text, storage_error, write_atomic
+from efm.core.files import read_text, remove, storage_error, write_atomic
 from efm.core.lock import FileLock
 from efm.core.project import Project, user_home
-from efm.providers import ProviderError
+from efm.providers import CLIENT, CONVERSATION_GRANTS, ProviderError
 from efm.providers.services import SERVICES
 
 if TYPE_CHECKING:
@@ -47,41 +47,49 @@ def scope(project: Project) -> str:
     return os.path.dirname(project.main_store())
 
 
-def grants() -> list[Grant]:
+def grants(*, conversations: bool = False) -> list[Grant]:
+    """Oldest first. Those for conversations are a list apart: neither kind covers the other."""
+    path = _path(conversations)
     try:
-        found = [Grant(**grant) for grant in json.loads(read_text(_path()).strip() or "[]")]
+        found = [Grant(**grant) for grant in json.loads(read_text(path).strip() or "[]")]
         if any(list(map(type, grant)) != list(map(type, Grant("", ""))) for grant in found):
             raise TypeError("a value has the wrong type")
     except (FileNotFoundError, NotADirectoryError):
         return []
     except (OSError, ValueError, TypeError) as error:
         raise ProviderError(
-            f"{_path()} cannot be read ({error}). Delete it, then run `efm consent` again."
+            f"{path} cannot be read ({error}). Delete it, then run `efm consent` again."
         ) from None
     return found
 
 
-def allow_remote(provider: str, project: str, address: str | None, key_env: str | None) -> Grant:
+def allow_remote(
+    provider: str, project: str, address: str | None, key_env: str | None, *, conversations: bool = False
+) -> Grant:
     if key_env and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", key_env):
         raise InvalidError("--key-env takes the name of an environment variable, not the key itself.")
     url = _url(provider, address) if address else _usual_address(provider)
-    return _keep(Grant(provider, project, url, bool(address), key_env or ""))
+    return _keep(Grant(provider, project, url, bool(address), key_env or ""), conversations=conversations)
+
+
+def allow_client(project: str) -> Grant:
+    return _keep(Grant(CLIENT, project), conversations=True)
 
 
 def allow_download(model: str) -> Grant:
     return _keep(Grant("local", EVERYWHERE, model=model))
 
 
-def revoke(provider: str, project: str | None) -> list[Grant]:
+def revoke(provider: str, project: str | None, *, conversations: bool = False) -> list[Grant]:
     """Withdraw what lets `project` use the provider; without one, every grant for it. Returns what went."""
     with _lock():
-        before = grants()
+        before = grants(conversations=conversations)
         gone = [
             grant
             for grant in before
             if grant.provider == provider and (project is None or grant.project in (project, EVERYWHERE))
         ]
-        _write([grant for grant in before if grant not in gone])
+        _write([grant for grant in before if grant not in gone], conversations)
     return gone
 
 
@@ -90,12 +98,18 @@ def may_download(model: str) -> bool:
 
 
 def granted(provider: str, project: Project) -> Grant:
-    if os.environ.get("EFM_HOME") and project.relative(os.path.abspath(user_home())):
+    if _is_kept_inside(project):
         raise ProviderError("EFM_HOME is inside this project, so consent kept there does not count; move it")
     found = {grant.project: grant for grant in grants() if grant.provider == provider}
     if grant := found.get(scope(project)) or found.get(EVERYWHERE):
         return grant
     raise ProviderError(f"{provider} needs your consent here; give it with `efm consent {provider}`")
+
+
+def judge_of(project: Project) -> Grant | None:
+    """Who may be sent this project's conversations: the last one allowed here, else everywhere."""
+    found = {grant.project: grant for grant in grants(conversations=True)}
+    return None if _is_kept_inside(project) else found.get(scope(project)) or found.get(EVERYWHERE)
 
 
 def access(grant: Grant) -> Access:
@@ -150,6 +164,30 @@ def notes(config: Config, grant: Grant) -> list[str]:
     return list(dict.fromkeys(said))
 
 
+def conversation_notes(project: Project, config: Config, grant: Grant) -> list[str]:
+    """What a new grant for conversations means."""
+    from efm.providers import allowance, client
+
+    said = [
+        "Conversations that have ended, earlier ones too, will be judged in the background. What "
+        "`efm digest` shows is sent, and what comes back waits as drafts.",
+        f"That spends your own quota: at most {allowance.CALLS_A_DAY} calls a day, over all your projects.",
+    ]
+    if not config.v3.auto_draft_from_conversation:
+        said.append("Nothing is judged here while v3.auto_draft_from_conversation is off.")
+    if _is_kept_inside(project):
+        said.append("EFM_HOME is inside this project, so this consent does not count here; move it.")
+    try:
+        client.program() if grant.provider == CLIENT else access(grant)
+    except ProviderError as error:
+        said.append(f"Still missing: {error}.")
+    return said
+
+
+def _is_kept_inside(project: Project) -> bool:
+    return bool(os.environ.get("EFM_HOME") and project.relative(os.path.abspath(user_home())))
+
+
 def _usual_address(provider: str) -> str:
     service = SERVICES[provider]
     return _url(provider, os.environ.get(service.address_env) or service.address)
@@ -172,17 +210,22 @@ def _url(provider: str, address: str) -> str:
     )
 
 
-def _keep(grant: Grant) -> Grant:
+def _keep(grant: Grant, *, conversations: bool = False) -> Grant:
     def subject(of: Grant) -> tuple[str, str, str]:
         return of.provider, of.project, of.model
 
     with _lock():
-        _write([*(other for other in grants() if subject(other) != subject(grant)), grant])
+        others = [other for other in grants(conversations=conversations) if subject(other) != subject(grant)]
+        _write([*others, grant], conversations)
     return grant
 
 
-def _write(kept: list[Grant]) -> None:
-    write_atomic(_path(), json.dumps([grant._asdict() for grant in kept], indent=2) + "\n", durable=True)
+def _write(kept: list[Grant], conversations: bool) -> None:
+    if conversations and not kept:
+        remove(_path(conversations))
+    else:
+        text = json.dumps([grant._asdict() for grant in kept], indent=2) + "\n"
+        write_atomic(_path(conversations), text, durable=True)
 
 
 def _lock() -> FileLock:
@@ -193,5 +236,5 @@ def _lock() -> FileLock:
     return FileLock(os.path.join(user_home(), "consent.lock"))
 
 
-def _path() -> str:
-    return os.path.join(user_home(), "consent.json")
+def _path(conversations: bool) -> str:
+    return os.path.join(user_home(), CONVERSATION_GRANTS if conversations else "consent.json")

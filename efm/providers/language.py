@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from efm.core.errors import StorageError
 from efm.core.files import read_text, remove, write_atomic
 from efm.core.project import Project
-from efm.providers import ProviderError, consent
+from efm.providers import CLIENT, ProviderError, client, consent
 from efm.providers.adapters import Question
 from efm.providers.requests import adapter, screen, send
 from efm.providers.services import SERVICES
@@ -26,6 +26,7 @@ M = TypeVar("M", bound=BaseModel)
 
 _REPLIES = "replies"
 _MAX_REPLIES = 2000
+_JUDGE_TOKENS = 16_000  # a page can hold several lessons, and thinking counts too
 
 
 def ask(
@@ -53,10 +54,7 @@ def ask(
     system, prompt = screen(system), screen(prompt)
     reasons = []
     for provider in dict.fromkeys([settings.provider, *settings.fallback]):
-        model = getattr(settings.providers, provider).model
-        if not model or model in RETIRED_MODELS:
-            model = SERVICES[provider].language
-        question = Question(model, system, prompt, reply, settings.max_tokens)
+        question = Question(_model(config, provider), system, prompt, reply, settings.max_tokens)
         try:
             return reply.model_validate_json(
                 _answer(project, provider, question, _judge(reply, check), settings.timeout, deadline)
@@ -66,10 +64,32 @@ def ask(
     raise ProviderError("; ".join(reasons))
 
 
+def ask_judge(
+    grant: consent.Grant, config: Config, *, system: str, prompt: str, reply: type[M], seconds: float
+) -> M:
+    """Ask the one that a grant for conversations names. There is no fallback, and no copy is kept."""
+    tokens = max(config.reasoning.max_tokens, _JUDGE_TOKENS)
+    question = Question(_model(config, grant.provider), system, screen(prompt), reply, tokens)
+    if grant.provider == CLIENT:
+        text = client.answer(seconds, question)
+    else:
+        text = _send(grant, question, seconds, None)
+    if problem := _judge(reply, None)(text):
+        raise ProviderError(f"{grant.provider} gave an unusable answer: {problem}")
+    return reply.model_validate_json(text)
+
+
 def forget_replies(project: Project) -> None:
     """Drop every cached answer. One may quote any entry in its question, so none can be told safe."""
     for path in _cached(project):
         remove(path)
+
+
+def _model(config: Config, provider: str) -> str:
+    if provider == CLIENT:
+        return client.MODEL
+    model: str | None = getattr(config.reasoning.providers, provider).model
+    return model if model and model not in RETIRED_MODELS else SERVICES[provider].language
 
 
 def _judge(reply: type[M], check: Callable[[M], str | None] | None) -> Callable[[str], str | None]:
@@ -96,12 +116,17 @@ def _answer(
     path = project.cache(_REPLIES, hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32] + ".json")
     if os.path.isfile(path) and not fault(known := read_text(path)):
         return known
-    name, access = f"{provider} ({question.model})", consent.access(grant)
-    answer = adapter(provider).answer
-    text: str = send(name, access, lambda: answer(access, seconds, question), seconds, deadline)
+    text = _send(grant, question, seconds, deadline)
     if problem := fault(text):
-        raise ProviderError(f"{name} gave an unusable answer: {problem}")
+        raise ProviderError(f"{provider} ({question.model}) gave an unusable answer: {problem}")
     _keep(project, path, text)
+    return text
+
+
+def _send(grant: consent.Grant, question: Question, seconds: float, deadline: float | None) -> str:
+    name, access = f"{grant.provider} ({question.model})", consent.access(grant)
+    answer = adapter(grant.provider).answer
+    text: str = send(name, access, lambda: answer(access, seconds, question), seconds, deadline)
     return text
 
 

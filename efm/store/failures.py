@@ -42,6 +42,13 @@ def failures(project: Project, *, untold: bool = False) -> list[str]:
     ]
 
 
+def record_success(project: Project, where: str) -> None:
+    """That part works again, so its failure is no longer news."""
+    known = _load(project)
+    if known.pop(where, None):
+        _save(project, known)
+
+
 def forget_failures(project: Project) -> None:
     files.remove(project.cache("failures.json"))
 

@@ -33,15 +33,20 @@ def worker_lock(project: Project, timeout: float = 0) -> FileLock:
 
 
 def start_worker(project: Project) -> None:
-    """Start the worker, unless one is running. It holds none of this process's pipes."""
-    if os.environ.get("EFM_NO_WORKER"):
-        return
+    """Start the worker, unless one is running."""
     try:
         with worker_lock(project):
             pass
     except BusyError:
         return  # it looks at the queue once more after letting go of the lock
-    command = [sys.executable, "-E", "-P", "-m", "efm.worker", project.root]
+    detach("efm.worker", project.root)
+
+
+def detach(module: str, *arguments: str) -> None:
+    """Run a module in a process that outlives this one and holds none of its pipes."""
+    if os.environ.get("EFM_NO_WORKER"):
+        return
+    command = [sys.executable, "-E", "-P", "-m", module, *arguments]
     if sys.platform == "win32":
         import subprocess
 

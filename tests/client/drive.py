@@ -188,15 +188,16 @@ def client_env(home: str, url: str, extra: dict | None = None) -> dict:
     }
 
 
-def run(project, turns, prompts=("hello",), *, home, args=(), env=None, timeout=120) -> Result:
+def run(project, turns, prompts=("hello",), *, home, args=(), env=None, timeout=120, linger=False) -> Result:
     """Send `prompts` one after another to one `claude -p` session in `project`.
 
     home: a scratch folder; reuse it for --resume, or to read the transcript.
     args: more client flags, e.g. ["--permission-mode", "acceptEdits"].
     env:  more variables, e.g. a PATH on which `efm` is found.
+    linger: keep the mock up until every turn is used, for a process that outlives the session.
     """
     prompts = [prompts] if isinstance(prompts, str) else list(prompts)
-    return _isolated(project, home, args, env, timeout, turns=list(turns), prompts=prompts)
+    return _isolated(project, home, args, env, timeout, turns=list(turns), prompts=prompts, linger=linger)
 
 
 def command(folder, *args, home, env=None, timeout=120) -> Result:
@@ -287,6 +288,10 @@ def _inside(job: dict) -> Result:
                 send_next()
         client.wait()
         watchdog.cancel()
+        if job.get("linger"):
+            while mock.turns and time.monotonic() < started + job["timeout"]:
+                time.sleep(0.1)
+            time.sleep(1)  # the last turn is still being sent
         stderr.seek(0)
         return Result(
             mock.requests,

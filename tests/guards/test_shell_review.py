@@ -87,6 +87,8 @@ SAVES = [
 ]
 ALWAYS = [
     "efm consent openai",
+    "efm consent claude --conversations",
+    "python -c 'import efm; efm.Memory().consent(\"claude\", conversations=True)'",
     "efm config automation.human_review_required false",
     "efm config -- search.max_results -5",
     "efm config unset rules.enabled",
