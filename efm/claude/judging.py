@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from efm.claude.call import Call
 
 _PILE = 5
+_MOST_COUNTED = 20  # each is opened, and the start must not wait for hundreds
 _DAY = 86400
 
 
@@ -47,7 +48,8 @@ def _mention_pile(call: Call) -> None:
     from efm.core.errors import StorageError
     from efm.core.files import write_atomic
 
-    waiting = [path for path in unjudged(call.project) if os.path.basename(path) != f"{call.session}.jsonl"]
+    found = unjudged(call.project, limit=_MOST_COUNTED + 2)  # one may be this conversation
+    waiting = [path for path in found if os.path.basename(path) != f"{call.session}.jsonl"]
     if len(waiting) < _PILE:
         return
     try:
@@ -60,4 +62,5 @@ def _mention_pile(call: Call) -> None:
 
         if consent.judge_of(call.project):
             return
-    call.tell_user(f"EFM: {len(waiting):,} conversations have not been judged for lessons (/memory-learn)")
+    number = len(waiting) if len(waiting) <= _MOST_COUNTED else f"more than {_MOST_COUNTED}"
+    call.tell_user(f"EFM: {number} conversations have not been judged for lessons (/memory-learn)")

@@ -274,7 +274,9 @@ def test_a_pile_is_mentioned_to_the_person_once_a_day(repo):
     assert "/memory-learn" not in str(repo.hook("SessionStart", "new"))
     assert "5 conversations not judged yet (/memory-learn)" in repo.efm("status").stdout
     os.utime(repo.root / ".memory/cache/pile-mentioned", (time.time() - 90_000,) * 2)
-    assert "/memory-learn" in repo.hook("SessionStart", "new")["systemMessage"]
+    for number in range(5, 30):
+        conversation(repo, f"s{number}")
+    assert "more than 20 conversations" in repo.hook("SessionStart", "s29")["systemMessage"]
 
 
 def test_a_pile_is_left_to_the_judge_if_there_is_one(allowed):

@@ -6,6 +6,7 @@ It is kept beside the drafts, since losing it would have a model read everything
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from efm.capture import draft_files, transcript_files
 from efm.core import files, quick
@@ -53,14 +54,15 @@ class Judged:
             files.write_atomic(_path(project), known.dumps())
 
 
-def unjudged(project: Project, judged: Judged | None = None) -> list[str]:
+def unjudged(project: Project, judged: Judged | None = None, *, limit: int | None = None) -> list[str]:
     """The project's transcripts that have grown past their mark, the latest first."""
     judged = judged or Judged.so_far(project)
-    return [
+    found = (
         path
         for path in transcript_files.of_project(project)
         if judged.position(path) < os.path.getsize(path) and transcript_files.belongs(project, path)
-    ]
+    )
+    return list(islice(found, limit))
 
 
 def _path(project: Project) -> str:
