@@ -22,6 +22,7 @@ def plans(work, data, sizes):
         "pipeline": [*timed, "--entries", *sizes],
         "evidence_speed": [*timed, "--entries", sizes[0]],
         "harvest": [*timed, "--entries", sizes[0], *conversations],
+        "digest": [*timed, *conversations],
         "evidence_replay": ["--data", work / "releases"],
         "search_quality": public and [*public, "--work", work / "search"],
         "delivery": ["--work", work / "delivery", *(["--data", data / "eval" / "recall"] if data else [])],

@@ -138,6 +138,8 @@ class Drafts:
         """Save the drafts, all or none."""
         drafts = self.find(names)
         approval = {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
+        if draft_quotes.current_session() and not self._store.config.automation.human_review_required:
+            approval = {}  # the agent saves, and nobody was asked
         entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
         with self._store.saving() as save:
             for draft in drafts:

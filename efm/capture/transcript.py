@@ -34,9 +34,7 @@ _FEEDBACK = "the user said:\n"
 _PLAN = "Implement the following plan:"
 # What the client and editors add to a prompt.
 _WRAPPED = re.compile(r"<(ide_\w+|system[-_](?:reminder|instruction))>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND = re.compile(
-    r"<command-name>([^<]*)</command-name>[^<]*(?:<command-message>[^<]*</[^<]*)?<command-args>"
-)
+_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.{0,300}?<command-args>", re.DOTALL)
 _ANSWER = re.compile(r'(?:"([^"]*))?"="(.*?)"(?=, "|\.\s|\.?\Z| [a-z ]+:)', re.DOTALL)
 
 
@@ -57,8 +55,8 @@ class Turn:
     @property
     def own_words(self) -> str:
         """What the person or the agent wrote, as against what either was shown."""
-        if self.role == "tool":
-            return self.target if self.tool in SHELLS else ""
+        if self.role == "tool":  # a proposal that was refused must not bear out its own quote the second time
+            return self.target if self.tool in SHELLS and "efm " not in self.target else ""
         return "" if self.role == "context" else self.text
 
 

@@ -22,7 +22,7 @@ _DISTINCTIVE = 200  # characters from which the same text twice is a fork's copy
 
 
 class Conversations:
-    """The items that have not been judged. `notices` say what could not be read."""
+    """The items that have not been judged."""
 
     def __init__(
         self, store: Store, transcripts: Iterable[str], judged: Judged | None = None, *, named: bool = False
@@ -33,24 +33,29 @@ class Conversations:
         self._transcripts = transcripts
         self._judged = judged or Judged.so_far(store.project)
         self._given = set(self._judged.keys)
-        self.notices: list[str] = []
+        self._read: dict[str, Transcript] = {}
 
     def __iter__(self) -> Iterator[Item]:
         for path in self._transcripts:
             with opened(path) as file:
-                transcript = Transcript(file, start := self._judged.position(path))
-                # All at once, which is a hundredth of the file, so that its damage is counted on any page.
-                exchanges = list(_exchanges(transcript))
-            if transcript.skipped:
-                skipped = count(transcript.skipped, "line")
-                self.notices.append(f"Skipped {skipped} of {path}: damaged or too long.")
-            session = transcript.name(path)
-            if self._named:
-                if not start:
-                    transcript.check(path)
-                transcript_files.remember(self._project, session, path)
-            for text, end in exchanges:
-                yield self._item(f"conversation:{session}", text, (path, end))
+                start = self._judged.position(path)
+                transcript = self._read[path] = Transcript(file, start)
+                for number, (text, end) in enumerate(_exchanges(transcript)):
+                    session = transcript.name(path)
+                    if self._named and not number:
+                        if not start:
+                            transcript.check(path)
+                        transcript_files.remember(self._project, session, path)
+                    yield self._item(f"conversation:{session}", text, (path, end))
+
+    @property
+    def notices(self) -> list[str]:
+        """What could not be read so far."""
+        return [
+            f"Skipped {count(transcript.skipped, 'line')} of {path}: damaged or too long."
+            for path, transcript in self._read.items()
+            if transcript.skipped
+        ]
 
     def _item(self, source: str, text: str, reaches: tuple[str, int]) -> Item:
         """One without text only moves the mark on."""

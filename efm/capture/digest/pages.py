@@ -73,9 +73,8 @@ def _fitting(items: Iterable[Item]) -> tuple[list[Item], bool]:
 
 def _set_aside(store: Store, items: list[Item]) -> str:
     """Note what the page holds, so that its mark covers that and nothing that has been said since."""
-    contents = Judged(
-        [item.key for item in items if item.key], dict(filter(None, (i.reaches for i in items)))
-    )
+    positions = dict(item.reaches for item in items if item.reaches)
+    contents = Judged([item.key for item in items if item.key], positions)
     mark = sha256(contents.dumps().encode()).hexdigest()[:10]
     with suppress(StorageError, OSError):  # a read-only store can still be read
         folder = store.project.make_cache("digest")

@@ -66,7 +66,6 @@ def _steps(command: str) -> list[list[str]]:
 
 def _same_goal(goal: list[str], steps: list[list[str]]) -> bool:
     """The same program and task again, or the same operand through another program."""
-    return any(
-        set(goal[:2]) <= set(step) or (goal[1:] and goal[0] not in step and goal[-1] in step)
-        for step in steps
-    )
+    if any(set(goal[:2]) <= set(step) for step in steps):
+        return True
+    return len(goal) > 1 and any(goal[0] not in step and goal[-1] in step for step in steps)
