@@ -21,14 +21,20 @@ from efm.capture.transcript import Transcript
 from efm.core.lock import FileLock
 
 
-def quality(folder):
-    """Each conversation is harvested into an empty memory. The drafts are printed, to be read."""
+def labelled(folder):
+    """The transcripts, and their lessons."""
     labels = folder / "lessons.jsonl"
     lines = labels.read_text(encoding="utf-8").splitlines() if labels.exists() else []
     lessons = [json.loads(line) for line in lines if line.strip()]
     paths = sorted(set(folder.rglob("*.jsonl")) - {labels})
     if not paths:
         raise SystemExit(f"{folder} holds no transcript. Name a folder with .jsonl files.")
+    return paths, lessons
+
+
+def quality(folder):
+    """Each conversation is harvested into an empty memory. The drafts are printed, to be read."""
+    paths, lessons = labelled(folder)
     with tempfile.TemporaryDirectory() as root:
         Path(root, ".memory").mkdir()
         Path(root, ".memory/config.json").write_text('{"embedding": {"enabled": false}}', encoding="utf-8")
