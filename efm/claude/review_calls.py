@@ -23,7 +23,7 @@ _PREVIEWS = {
 _HARMLESS = (
     *("search", "show", "list", "why", "status", "doctor", "check", "graph", "evolve", "reason"),
     *("sync", "rules", "pipeline", "export", "report", "mcp", "hook", "completion"),
-    *("harvest", "import", "scan", "plan"),
+    *("digest", "harvest", "import", "scan", "plan"),
 )
 COMMANDS = frozenset((*_ALWAYS, *_WRITERS, *_WRITING_FLAGS, *_HARMLESS, "drafts"))
 
