@@ -29,10 +29,12 @@ def import_(file: str, dry_run: bool, as_json: bool) -> None:
 
 @command(example="efm scan --dry-run\nefm scan --auto-memory")
 @_dry_run
-@click.option("--all", "everything", is_flag=True, help="Read unchanged files too, and use every file.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Use every file, even if unchanged or loaded by Claude Code."
+)
 @click.option("--auto-memory", is_flag=True, help="Also read Claude Code's own notes about this project.")
 def scan(dry_run: bool, everything: bool, auto_memory: bool, as_json: bool) -> None:
-    """Draft entries from the project's documents, comments and git history."""
+    """Draft entries from rule files, decision records, post-mortems and marked comments."""
     with progress_bar("Reading files") as progress:
         drafts = memory().scan(
             dry_run=dry_run, everything=everything, auto_memory=auto_memory, progress=progress
@@ -52,7 +54,7 @@ def _report(drafts: Drafted, *, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json([draft.to_dict() for draft in drafts])
     elif not drafts:
-        say("Found nothing new that is worth keeping.")
+        say("Found nothing new.")
     elif dry_run:
         say(f"Would make {count(len(drafts), 'draft')}. Run again without --dry-run to review them.")
     else:

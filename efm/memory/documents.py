@@ -45,10 +45,11 @@ class DocumentMethods(Base):
         auto_memory: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Drafted:
-        """Draft entries from the project's documents, comments and commits, the best first.
+        """Draft entries from rule files, decision records, post-mortems and marked comments.
 
-        `everything` also reads unchanged files and lifts `scan.max_documents`. `auto_memory` also reads
-        Claude Code's own notes. `progress` gets the number of files done, and their total.
+        `everything` lifts `scan.max_documents`, and also reads unchanged files and those that Claude Code
+        loads by itself. `auto_memory` also reads Claude Code's own notes.
+        `progress` gets the number of files done, and their total.
         """
         from efm.capture.documents.scan import scan
 

@@ -6,18 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from efm.capture.documents.candidate import WORTH_A_LOOK, WORTH_KEEPING
 from efm.capture.documents.extract import candidates
 from efm.core.sources import parse_source
 from efm.schema.entry import validate
 
 SAMPLES = Path(__file__).parent.parent / "data" / "documents"
-RULE = "Never call `flush()` inside a transaction, because it would deadlock the writer."
+RULE = "NEVER call `flush()` inside a transaction, because it would deadlock the writer."
 
 
-def found(path, text=None, bar=WORTH_A_LOOK):
+def found(path, text=None):
     text = (SAMPLES / path).read_text(encoding="utf-8") if text is None else text
-    return [validate(each.entry) for each in candidates(path, text) if each.score >= bar]
+    return [validate(each) for each in candidates(path, text)]
 
 
 def titles(*args, **options):
@@ -45,7 +44,7 @@ def test_a_postmortem_under_a_general_title_is_one_entry():
         "## Lessons Learned\n\n- Never drop an alias; swap it atomically.\n"
         "- Rebuilds MUST run in staging first.\n"
     )
-    (entry,) = found("docs/2025-search.md", text, WORTH_KEEPING)
+    (entry,) = found("docs/2025-search.md", text)
     assert entry["title"] == "Search was down for two hours"
     assert entry["rule"] == "Never drop an alias; swap it atomically. Rebuilds MUST run in staging first."
 
@@ -65,7 +64,8 @@ def test_a_table_of_incidents_gives_an_entry_for_each_row():
 def test_a_decision_record_is_one_entry_without_the_options_that_lost():
     (entry,) = found("adr/0003-outbox.md")
     assert (entry["type"], entry["title"]) == ("decision", "Publish events through an outbox table")
-    assert entry["rule"] == "Handlers must not publish directly."
+    assert entry["rule"].startswith("We will write each event")
+    assert entry["rule"].endswith("Handlers must not publish directly.")
     assert entry["implication"].startswith("Events arrive at least once")
     assert "Two-phase" not in str(entry)
 
@@ -82,6 +82,12 @@ def test_a_decision_record_is_one_entry_without_the_options_that_lost():
         "# Use MongoDB for orders\n\n| Status | Superseded |\n|---|---|\n| Date | 2020 |",
         "# Use MongoDB for orders (superseded)",
         "# Use MongoDB for orders\n\n> This decision was superseded in 2024.",
+        "---\nstatus: on hold\n---\n# Use MongoDB for orders",
+        "# Use MongoDB for orders\n\nStatus: not yet accepted",
+        "# Use MongoDB for orders\n\nStatus: awaiting feedback",
+        "# Use MongoDB for orders\n\nStatus: proposed | accepted | rejected",
+        "# Use MongoDB for orders\n\n| Status | Date |\n|---|---|\n| Parked | 2020 |",
+        "# Use MongoDB for orders\n\nBy Ann.\n\n| Date | Status | By |\n|-|-|-|\n| 2020 | Draft | Ann |",
         "---\nStatus: superseded\n---\n# Use MongoDB for orders",
     ],
 )
@@ -100,13 +106,12 @@ def test_a_log_of_decisions_keeps_those_in_force():
     assert titles("DECISIONS.md", text) == ["Take webhooks from the bank"]
 
 
-def test_restructuredtext_keeps_rules_and_warnings_but_not_code_or_api_reference():
-    assert [(entry["source"][0], entry["type"]) for entry in found("RUNBOOK.rst")] == [
-        ("RUNBOOK.rst:L10-L11", "constraint"),
-        ("RUNBOOK.rst:L19", "risk"),
-        ("RUNBOOK.rst:L25-L30", "lesson"),
-    ]
-    assert found("RUNBOOK.rst")[2]["triggers"] == ["READONLY error from replica"]
+def test_restructuredtext_keeps_reports_and_marks_but_not_code_or_api_reference():
+    text = (SAMPLES / "RUNBOOK.rst").read_text(encoding="utf-8")
+    (report,) = found("RUNBOOK.rst", text)
+    assert report["triggers"] == ["READONLY error from replica"]
+    marked = text.replace("Never", "NEVER").replace("never", "NEVER").replace("must", "MUST")
+    assert [e["source"][0] for e in found("RUNBOOK.rst", marked)] == ["RUNBOOK.rst:L10-L11", *report["source"]]
 
 
 def test_instructions_for_agents_give_their_rules_and_nothing_of_ours():
@@ -117,7 +122,7 @@ def test_instructions_for_agents_give_their_rules_and_nothing_of_ours():
         "You MUST search the memory before editing.\n"
         "<!-- EF-MEMORY-END -->Money must be stored in whole cents.\n"
     )
-    assert [(e["title"], e["source"][0]) for e in found("CLAUDE.md", text, WORTH_KEEPING)] == [
+    assert [(e["title"], e["source"][0]) for e in found("CLAUDE.md", text)] == [
         ("Use `pnpm`, not `npm`, for installs", "CLAUDE.md:L5"),
         ("Never edit the files in `gen/` by hand", "CLAUDE.md:L10"),
         ("Don't commit straight to the main branch", "CLAUDE.md:L14"),
@@ -131,11 +136,10 @@ def test_instructions_for_agents_give_their_rules_and_nothing_of_ours():
         f"> [!WARNING]\n> {RULE}",
         f"!!! warning\n\n    {RULE}",
         f":::warning\n{RULE}\n:::",
-        f"**Warning:** {RULE}",
     ],
 )
-def test_callouts_of_every_dialect_are_risks(callout):
-    assert [(entry["type"], entry["rule"]) for entry in found("ops.md", callout)] == [("risk", RULE)]
+def test_callouts_of_every_dialect_are_read(callout):
+    assert [(entry["type"], entry["rule"]) for entry in found("ops.md", callout)] == [("constraint", RULE)]
 
 
 @pytest.mark.fault("Junk")
@@ -149,6 +153,11 @@ def test_callouts_of_every_dialect_are_risks(callout):
         ("a.py", "# Redistributions of source code must retain the above copyright notice."),
         ("docs/tutorial/first.md", RULE),
         ("notes.md", f"```\n{RULE}\n```\n\n    {RULE}\n\n<!-- {RULE} -->\n\n~~{RULE}~~"),
+        ("RUNBOOK.md", RULE.replace("NEVER", "Never")),
+        ("a.py", f"# {RULE.replace('NEVER', 'Never')}"),
+        ("a.py", '# The server answers "you MUST wait a while", and `NEVER` is a mode.'),
+        ("a.py", 'def f():\n    """Solve.\n\n    constraint: the bound to stay within\n    """'),
+        ("a.py", f"import tex  # NoQA: F401 # {RULE}\n"),
         ("notes.md", "Why must we never call `flush()` here?"),
         ("notes.md", "You must set these variables before the deploy:\n\n```\nA=1\n```"),
         (
@@ -180,11 +189,14 @@ def test_junk_gives_nothing(path, text):
         ("a.py", 'def save():\n    """Store.\n\n    WARNING: {}\n    {}\n    """\n', (4, 5)),
         ("a.ts", "const r = /['`]/;\n// {}\n// {}\nexport function save() {{}}\n", (2, 3)),
         ("a.js", "/*\n * {}\n * {}\n */\nasync function save() {{}}\n", (2, 3)),
+        ("a.rs", 'const S: &str = "//";\n/// {}\n/// {}\npub fn save() {{}}\n', (2, 3)),
+        ("a.rb", "s = '#'\n# {}\n# {}\ndef save\nend\n", (2, 3)),
+        ("a.tsx", "const a = <p>it's</p>;\n// {}\n// {}\nfunction save() {{}}\n", (2, 3)),
         ("a.go", "var s = `//`\n\nfunc (a *A) save() {{\n\t// {}\n\t// {}\n\tx()\n}}\n", (4, 5)),
     ],
 )
 def test_a_comment_is_taken_whole_with_its_lines_and_its_subject(path, text, lines):
-    (entry,) = found(path, text.format(*RULE.replace(", ", ",\n").split("\n")), WORTH_KEEPING)
+    (entry,) = found(path, text.format(*RULE.replace(", ", ",\n").split("\n")))
     assert parse_source(entry["source"][0]).lines == lines
     assert (entry["title"], entry["rule"]) == (f"save: {RULE[:-1]}", RULE)
 
@@ -192,23 +204,23 @@ def test_a_comment_is_taken_whole_with_its_lines_and_its_subject(path, text, lin
 @pytest.mark.parametrize("path", ["README.md", "money.py"])
 def test_an_order_in_capitals_needs_no_reason(path):
     lead = "# " if path.endswith(".py") else ""
-    assert titles(path, f"{lead}Amounts MUST be in cents", WORTH_KEEPING) == ["Amounts MUST be in cents"]
-    assert titles(path, f"{lead}Amounts must be in cents", WORTH_KEEPING) == []
+    assert titles(path, f"{lead}Amounts MUST be in cents") == ["Amounts MUST be in cents"]
+    assert titles(path, f"{lead}Amounts must be in cents") == []
 
 
-def test_notes_on_architecture_give_their_choices_and_listed_rules():
+def test_notes_on_architecture_give_their_listed_rules():
     text = (
         "# Architecture\n\nThe app has three tiers.\n\n"
         "We chose SQLite because the app ships as one binary.\n\n## Rules\n\n"
         "1. All queries go through `repo.py`.\n\n## Gotchas\n\n- The CI clock is set to UTC+9.\n"
     )
-    kinds = [entry["type"] for entry in found("ARCHITECTURE.md", text, WORTH_KEEPING)]
-    assert kinds == ["decision", "constraint", "lesson"]
+    kinds = [entry["type"] for entry in found("ARCHITECTURE.md", text)]
+    assert kinds == ["constraint", "lesson"]
 
 
 def test_a_marker_is_enough_in_any_script():
     text = "# LESSON: the price cache is per process\nx = 1\n# WARNING：不要在事务里调用这个函数，会死锁\n"
-    assert [entry["type"] for entry in found("a.py", text, WORTH_KEEPING)] == ["lesson", "risk"]
+    assert [entry["type"] for entry in found("a.py", text)] == ["lesson", "risk"]
 
 
 @pytest.mark.fault("Secrets")

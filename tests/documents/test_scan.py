@@ -1,4 +1,4 @@
-"""`efm import` and `efm scan` on real files and real history."""
+"""`efm import` and `efm scan` on real files."""
 
 import json
 import re
@@ -13,8 +13,8 @@ from efm.core.errors import InvalidError, NotFoundError
 from tests.support import entry
 
 SAMPLES = Path(__file__).parent.parent / "data" / "documents"
-RULE = "Never call `flush()` inside a transaction, because it would deadlock the writer."
-OTHER = "Do not restart both Redis nodes at once, otherwise every session is lost."
+RULE = "NEVER call `flush()` inside a transaction, because it would deadlock the writer."
+OTHER = "DO NOT restart both Redis nodes at once, otherwise every session is lost."
 TOKEN = "ghp_" + "a1B2" * 9
 
 
@@ -81,7 +81,7 @@ def test_nothing_outside_the_project_is_read(repo, tmp_path):
 @pytest.mark.fault("Secrets")
 def test_a_secret_reaches_no_draft(repo):
     repo.write(
-        "notes.md", f"Never deploy with {TOKEN} from a laptop, because it would leak into the history."
+        "notes.md", f"NEVER deploy with {TOKEN} from a laptop, because it would leak into the history."
     )
     (draft,) = repo.memory.scan()
     assert "[redacted]" in draft.rule
@@ -93,22 +93,22 @@ def test_scan_puts_reports_first_and_skips_what_has_not_changed(repo):
     repo.write("src/db.py", f"# {RULE}\n")
     seen = []
     drafts = repo.memory.scan(progress=lambda done, total: seen.append((done, total)))
-    assert len(drafts) == 8 and seen[-1] == (5, 5)
+    assert len(drafts) == 6 and seen[-1] == (4, 4)
     assert drafts[0].source[0].startswith("docs/INCIDENTS.md") and "src/db.py:L1" in sources(drafts)[5:]
     for file in pending(repo):  # as if they had expired
         file.unlink()
     again = repo.memory.scan()
-    assert again == [] and again.notices == ["Skipped 5 files unchanged since the last scan."]
+    assert again == [] and again.notices[0] == "Skipped 5 files unchanged since the last scan."
     repo.write("src/db.py", f"\n# {RULE}\n")
     assert sources(repo.memory.scan()) == ["src/db.py:L2"]
-    assert len(repo.memory.scan(everything=True)) == 7
+    assert len(repo.memory.scan(everything=True)) == 5
 
 
 def test_a_run_that_reaches_the_limit_is_continued_by_the_next(repo, monkeypatch):
     monkeypatch.setattr("efm.capture.documents.scan.MOST_DRAFTS", 1)
     repo.write("notes.md", f"{RULE}\n\n{OTHER}\n")
     first, second = repo.memory.scan(), repo.memory.scan()
-    assert "limit of 1" in first.notices[0] and second.notices == []
+    assert "limit of 1" in first.notices[0] and "limit" not in str(second.notices)
     assert sorted(sources(first + second)) == ["notes.md:L1", "notes.md:L3"]
 
 
@@ -142,7 +142,7 @@ def test_scan_leaves_out_ignored_vendored_and_our_own_files(repo, in_git):
     ):
         repo.write(path, RULE)
     repo.write("CLAUDE.md", f"<!-- efm:start -->\n{RULE}\n<!-- efm:end -->\n\n{OTHER}\n")
-    assert sources(repo.memory.scan()) == ["CLAUDE.md:L5"]
+    assert sources(repo.memory.scan(everything=True)) == ["CLAUDE.md:L5"]
 
 
 @pytest.mark.parametrize(
@@ -162,32 +162,12 @@ def test_scan_honours_its_settings(repo, settings):
     assert sources(repo.memory.scan()) == ["docs/notes.md:L1"]
 
 
-def test_history_gives_reverts_and_explained_fixes(repo):
-    def change(message):
-        repo.write("src/app.py", f"# {len(message)}\n")
-        repo.commit(message)
-        return "commit " + repo.git("rev-parse", "HEAD")[:12]
-
-    change("Add the app")
-    change("Fix the total")
-    change("Fix typo\n\nThe word was wrong because the keyboard has a sticky key, as ever.")
-    change("Add a stop button\n\nUsers asked for it, so we put one next to the start button.")
-    change("Fix the build\n\nUpdate the version of the action so that the runners accept it again.")
-    leak = change("Close the cursor\n\nThe export leaked a cursor because the generator was never finished.")
-    fix = change(
-        "fix(cart): round the total once\n\nRounding each line caused a drift of one cent,\n"
-        "so the ledger rejected the batch.\n\nSigned-off-by: Tester <tester@example.org>"
-    )
-    undone = change("Fix slow totals\n\nTotals were slow because each was computed again on every request.")
-    revert = change(
-        f'Revert "Fix slow totals"\n\nThis reverts commit {undone[7:]}.\n\nThe cache served stale prices.'
-    )
-    drafts = {draft.source[0]: draft for draft in repo.memory.scan()}
-    assert drafts.keys() == {leak, fix, revert}
-    assert drafts[revert].title == '"Fix slow totals" was tried and reverted'
-    assert drafts[revert].content == ["The cache served stale prices."]
-    assert drafts[fix].paths == ["src/app.py"] and "Signed" not in str(drafts[fix].content)
-    assert repo.memory.scan() == []
+def test_unmarked_prose_and_history_are_left_to_a_model(repo):
+    repo.write("RUNBOOK.md", RULE.replace("NEVER", "Never"))
+    repo.commit("Fix the export\n\nIt leaked a cursor because the generator was never finished.")
+    for command in (["scan"], ["import", "RUNBOOK.md"]):
+        done = repo.efm(*command)
+        assert "Found nothing" in done.stdout and f"/memory-{' '.join(command)}" in done.stderr
 
 
 def test_auto_memory_is_read_only_on_request_and_never_cited(repo, tmp_path, monkeypatch):

@@ -2,12 +2,7 @@
 
 import pytest
 
-from efm.capture.documents.candidate import WORTH_KEEPING
-from efm.capture.documents.extract import candidates
-
-
-def found(path, text):
-    return [each.entry for each in candidates(path, text) if each.score >= WORTH_KEEPING]
+from efm.capture.documents.extract import candidates as found
 
 
 def document(title, *parts):
@@ -64,23 +59,54 @@ def test_a_decision_in_force_is_found(status, name, text, rule):
     assert (entry["type"], entry["rule"]) == ("decision", rule)
 
 
+@pytest.mark.parametrize(
+    "status", ["✅ Approved", "Proposed 2024-01-02, accepted 2024-02-03", "Accepted, not yet implemented"]
+)
+def test_a_status_may_say_yes_in_several_ways(status):
+    assert found("adr/4.md", document("Money is an integer", ("Status", status), ("Decision", "Use cents.")))
+
+
+@pytest.mark.parametrize(
+    ("reasons", "rule"),
+    [("\n\n* sums agree\n* no drift", ", because sums agree; no drift."), ("", "."), (" it adds up.", None)],
+)
+def test_a_chosen_option_keeps_its_reasons(reasons, rule):
+    outcome = ("Decision Outcome", f'Chosen option: "Cents", because{reasons}')
+    (entry,) = found("docs/decisions/4.md", document("Money is an integer", outcome))
+    assert entry["rule"] == f'Chosen option: "Cents"{rule or f", because{reasons}"}'
+
+
+@pytest.mark.parametrize("joint", [" ", "\n", "\n- "])
+@pytest.mark.parametrize("head", ["", "# ADR-004\n\n", "# Architecture Decision Record\n\n## Decision\n\n"])
+def test_a_y_statement_is_a_decision_and_an_untitled_record_takes_its_files_name(head, joint):
+    clauses = ["In the context of billing,", "facing drift,", "we decided for cents,", "accepting a migration."]
+    (entry,) = found("adr/0004-keep-money-in-cents.md", head + joint.join(clauses))
+    assert (entry["title"], entry["rule"]) == ("Keep money in cents", "We decided for cents.")
+    assert entry["implication"] == "Accepting a migration."
+
+
+def test_an_option_chosen_by_its_letter_is_named():
+    parts = [("Context", "### A: cookies\n\nSimple.\n\n### B: Redis\n\nFast."), ("Decision", "We take option B.")]
+    (entry,) = found("adr/3.md", document("Where sessions are kept", *parts))
+    assert entry["rule"] == "We take option B (Redis)."
+
+
 def test_a_log_headed_decisions_is_not_one_decision():
     text = "# Decisions\n\n## Poll the bank hourly\n\nIt is simple, since we own no host.\n\n"
     text += "## Keep money in cents\n\nWe count cents because floats drift.\n"
     assert len(found("DECISIONS.md", text)) == 2
 
 
-def test_a_runbook_gives_its_remedies_and_warnings():
+def test_a_runbook_gives_its_remedies():
     text = document(
         "Failover",
         ("`FATAL: too many connections`", "Point the app at the pooler and restart."),
         ("Replica does not catch up", "**Symptom:** lag grows.\n**Solution:** add a sender."),
         ("Steps", "Never migrate without the lock, because two pods would race:\n\n```\nmigrate --lock\n```"),
     )
-    error, lag, lock = found("runbooks/failover.md", text)
+    error, lag = found("runbooks/failover.md", text)
     assert error["triggers"] == ["FATAL: too many connections"]
     assert lag["title"] == "Replica does not catch up"
-    assert lock["rule"] == "Never migrate without the lock, because two pods would race."
 
 
 @pytest.mark.fault("Junk")
@@ -140,5 +166,5 @@ def test_instructions_keep_short_and_further_orders_but_no_list_of_commands():
     assert [entry["rule"] for entry in found("CLAUDE.md", text)] == [
         "NEVER commit `.env`",
         "After changing `api.graphql`, run `make gen`.",
-        "Always run the tests first. Do not skip one.",
+        "Always run the tests first. They are quick. Do not skip one.",
     ]

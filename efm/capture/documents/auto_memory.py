@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from efm.capture.documents import discovery, markdown, reports, wording
-from efm.capture.documents.candidate import WORTH_KEEPING, Candidate, candidate, excerpt
+from efm.capture.documents import discovery, markdown, marks, reports
+from efm.capture.documents.candidate import candidate, excerpt, sentences
 from efm.capture.documents.outline import outline
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
@@ -24,6 +24,7 @@ from efm.core.project import Project
 from efm.core.secrets import strip_private
 
 if TYPE_CHECKING:
+    from efm.core.record import Json
     from efm.schema.config import Config
 
 _TYPES = {"feedback": "lesson", "project": "fact", "reference": "fact"}  # `user` notes are about a person
@@ -40,7 +41,7 @@ def folder(project: Project) -> Path:
     return next((option for option in options if option.is_dir()), options[0])
 
 
-def candidates(project: Project, config: Config, notices: list[str]) -> Iterator[Candidate]:
+def candidates(project: Project, config: Config, notices: list[str]) -> Iterator[Json]:
     notes = folder(project)
     if not notes.is_dir():
         notices.append(f"Claude Code has no auto memory for this project in {notes}.")
@@ -52,7 +53,7 @@ def candidates(project: Project, config: Config, notices: list[str]) -> Iterator
                 notices.append(str(error))
 
 
-def _note(project: Project, name: str, text: str) -> Iterator[Candidate]:
+def _note(project: Project, name: str, text: str) -> Iterator[Json]:
     front, body = markdown.front_matter(strip_private(text))
     facts: dict[str, Any] = front | (front["metadata"] if isinstance(front.get("metadata"), dict) else {})
     kind = _TYPES.get(str(facts.get("type", "project")).lower())
@@ -68,12 +69,11 @@ def _note(project: Project, name: str, text: str) -> Iterator[Candidate]:
     told = [block.text for block in blocks]
     claim = excerpt(told[0])
     yield candidate(
-        WORTH_KEEPING,
         kind,
-        str(front.get("description") or wording.sentences(claim)[0]),
+        str(front.get("description") or sentences(claim)[0]),
         told,
         source,
-        rule=claim if kind == "lesson" or wording.is_order(claim) else None,
+        rule=claim if kind == "lesson" or marks.is_order(claim) else None,
         implication=next(iter(reports.labelled(blocks)["rationale"]), None if kind == "lesson" else claim),
         _meta={"quote": claim, "import_source": f"auto memory: {name}"},
     )

@@ -1,8 +1,4 @@
-"""Comments in Python, TypeScript, JavaScript and Go.
-
-One expression per language steps over strings and picks out comments. Unlike a tokenizer it accepts a file
-that does not compile, and it is quick enough to go through every source file of a project.
-"""
+"""The comments of a source file, found by Pygments, which also accepts a file that does not compile."""
 
 from __future__ import annotations
 
@@ -11,21 +7,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, groupby
 
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment as CommentToken
+from pygments.token import String
+
 from efm.capture.documents.outline import Block
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
-_SLASHES = r"(?P<line>//[^\n]*)|(?P<block>/\*.*?(?:\*/|\Z))"
-_REGEX = r"[=(,:!&|] ?/(?![/*])(?:[^/\\\n\[]|\\.|\[[^\]\n]{0,99}\]){1,300}+/"
-_PYTHON = re.compile(
-    rf"(?P<line>#[^\n]*)|(?P<block>(?P<quotes>\"\"\"|''')(?:\\.|.)*?(?:(?P=quotes)|\Z))|{_QUOTED}", re.S
-)
-_SCRIPT = re.compile(rf"{_SLASHES}|`(?:[^`\\]|\\.)*+`?|{_REGEX}|{_QUOTED}", re.S)
-_GO = re.compile(rf"{_SLASHES}|`[^`]*+`?|{_QUOTED}", re.S)
-LANGUAGES = {"py": _PYTHON, "go": _GO} | dict.fromkeys(("ts", "tsx", "js", "jsx", "mjs", "cjs"), _SCRIPT)
+LANGUAGES = {
+    **{name: name for name in ("py", "go", "ts", "tsx", "js", "jsx", "rs", "java", "rb", "c", "cpp", "cs")},
+    **{name: name for name in ("swift", "php", "scala", "sh", "sql", "tf")},
+    "mjs": "js", "cjs": "js", "kt": "kotlin", "h": "cpp", "cc": "cpp", "hpp": "cpp",
+}
+"""Pygments' name for the language of each file extension."""
 
+_NOT_PROSE = (CommentToken.Preproc, CommentToken.PreprocFile, CommentToken.Hashbang)
+_DOCSTRING = re.compile(r"[a-zA-Z]{0,2}(\"\"\"|''')(.*)\1", re.S)
+_LINE_SIGN = re.compile(r"^\s*(?:#+|//+!?|--)")
 _DEFINITION = re.compile(
-    r"\s*(?:(?:export|default|async|abstract)\s+)*"
-    r"(?:(?:def|class|function\*?|func(?: \([^)]*\))?|interface|type)\s+(\w+)|const (\w+) = (?:async )?\("
+    r"\s*(?:(?:export|pub|default|async|abstract)\s+)*"
+    r"(?:(?:def|fn|class|function\*?|func(?: \([^)]*\))?|interface|type)\s+(\w+)|const (\w+) = (?:async )?\("
     r"|(?:(?:public|private|protected|static|async|get|set) )*"  # a method of a class in a script
     r"(?!(?:if|for|while|switch|catch|function|func|constructor)\b)(\w+)\([^()]*\)(?:: [^=]+)? \{$)"
 )
@@ -35,11 +35,8 @@ _FOR_TOOLS = re.compile(
 )
 _ITEM = re.compile(r"(?:[-*]|\d\d?[.)]) +(?=\S)")
 _NEW_TOPIC = re.compile(r"[A-Z]{3,12}(?:\([^)]*\))?: |(?:[-*]|\d\d?[.)]) +\S")
-_DOCSTRING_OWNER = re.compile(r"(?:\A|:|\A\s*#[^\n]*|\n#[^\n]*)\s*\n[ \t]*[rR]?\Z|\A\s*[rR]?\Z")
 # Comments often end a sentence with a line break alone.
 _UNSTOPPED = re.compile(r"(?<=[\w)`])\n(?=(?:The|This|These|We|It|If|When|For|Note|See|So|Otherwise) )")
-_BRANCH = re.compile(r"\s*(?:\} )?(?:if|elif|else|except|case)\b")
-_EXIT = re.compile(r"\s*(?:return|continue|break|pass|raise|throw)\b")
 _LOOK_BACK = 300
 
 
@@ -55,26 +52,38 @@ class Comment:
 
 def comments(text: str, extension: str) -> Iterator[Comment]:
     run: list[tuple[int, str]] = []
-    line, counted, column = 1, 0, 0
-    for found in LANGUAGES[extension].finditer(text):
-        if not found.lastgroup:
-            continue
-        start = found.start()
-        line, counted = line + text.count("\n", counted, start), start
-        before = text[max(start - _LOOK_BACK, 0) : start]
-        indent = len(before) - before.rfind("\n") - 1
-        if run and (found.lastgroup == "block" or (line, indent) != (run[-1][0] + 1, column)):
+    column = 0
+    for line, indent, found in _tokens(text, extension):
+        docstring = _DOCSTRING.match(found)
+        is_block = docstring or found.startswith("/*")
+        if run and (is_block or (line, indent) != (run[-1][0] + 1, column)):
             yield from _of_lines(run)
             run = []
-        if found.lastgroup == "line":
-            run.append((line, found[0].lstrip("#/")))
+        if docstring:
+            yield from _paragraphs(list(enumerate(docstring[2].split("\n"), line)), reference=True)
+        elif is_block:
+            body = [part.strip().removeprefix("*") for part in found[2:].removesuffix("*/").split("\n")]
+            yield from _paragraphs(list(enumerate(body, line)), reference=found.startswith("/**"))
+        else:
+            run += enumerate((_LINE_SIGN.sub("", part) for part in found.split("\n")), line)
             column = indent
-        elif extension != "py":
-            body = [part.strip().removeprefix("*") for part in found[0][2:].removesuffix("*/").split("\n")]
-            yield from _paragraphs(list(enumerate(body, line)), reference=found[0].startswith("/**"))
-        elif _DOCSTRING_OWNER.search(before):
-            yield from _paragraphs(list(enumerate(found[0][3:-3].split("\n"), line)), reference=True)
     yield from _of_lines(run)
+
+
+def _tokens(text: str, extension: str) -> Iterator[tuple[int, int, str]]:
+    """Each comment or docstring, with its line and column. Some lexers give one in several pieces."""
+    tokens = get_lexer_by_name(LANGUAGES[extension]).get_tokens_unprocessed(f"{text}\n")
+    line, column = 1, 0
+    for is_comment, group in groupby(tokens, lambda token: _is_comment(token[1])):
+        piece = "".join(value for _, _, value in group)
+        if is_comment:
+            yield line, column, piece.rstrip()
+        line += piece.count("\n")
+        column = len(piece.rpartition("\n")[2]) + (0 if "\n" in piece else column)
+
+
+def _is_comment(kind: tuple[str, ...]) -> bool:
+    return kind is String.Doc or (kind[:1] == ("Comment",) and kind not in _NOT_PROSE)
 
 
 def _of_lines(run: list[tuple[int, str]]) -> Iterator[Comment]:
@@ -99,12 +108,6 @@ def subject(lines: list[str], block: Block) -> str:
                 return name
             indent = _indent(line)
     return ""
-
-
-def in_branch(lines: list[str], block: Block) -> bool:
-    """Whether the comment opens a branch, or stands before a condition or an exit."""
-    above, below = lines[max(block.first - 2, 0)], _below(lines, block)
-    return bool(_BRANCH.match(above) or _BRANCH.match(below) or _EXIT.match(below))
 
 
 def _below(lines: list[str], block: Block) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from efm.capture.documents.extract import is_readable
-from efm.capture.documents.genres import Genre, genre
+from efm.capture.documents.genres import Genre, extension, genre
+from efm.capture.documents.rule_files import is_rule_file
 from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
@@ -41,7 +42,7 @@ def discover(project: Project, config: Config) -> list[str]:
         path
         for path in _not_ignored(project)
         if is_readable(path)
-        and _matches(kinds, path.lower())
+        and _matches(kinds, _as_named(path).lower())
         and genre(path) not in (Genre.BOILERPLATE, Genre.SAMPLE)
         and _matches(config.import_.doc_roots, path)
         and not _matches(excluded, path)
@@ -49,6 +50,11 @@ def discover(project: Project, config: Config) -> list[str]:
         and project.relative(path) == path
         and os.path.isfile(project.absolute(path))
     ]
+
+
+def _as_named(path: str) -> str:
+    """A rule file is Markdown, whatever its tool calls it."""
+    return f"{path}.md" if is_rule_file(path) and extension(path) in ("", "mdc") else path
 
 
 def is_favoured(path: str, config: Config) -> bool:

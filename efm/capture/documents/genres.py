@@ -1,4 +1,4 @@
-"""Whom a file is written for, going by its path. That sets how much its statements have to prove."""
+"""Whom a file is written for, going by its path."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from enum import Enum
 
 from efm.capture.documents.comments import LANGUAGES
+from efm.capture.documents.rule_files import is_rule_file
 
 
 class Genre(Enum):
@@ -13,7 +14,6 @@ class Genre(Enum):
     INCIDENTS = "incident reports"
     DECISIONS = "decision records"
     INTERNAL = "notes for maintainers"
-    ADVICE = "the rules or pitfalls that a manual lists"
     GENERAL = "any other document"
     MANUAL = "a manual for the product's users"
     CODE = "source code"
@@ -38,12 +38,9 @@ _BOILERPLATE = _named(
 _SAMPLE = _named(r"(?:tests?|testing|testdata|fixtures?|examples?|samples?|demos?|benchmarks?|e2e|t)(?=/)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.\w+)$")
 _MANUAL_SIGN = re.compile(r"\b[Yy]our?\b|[:{](?:class|func|meth|attr|ref|doc)[:}]`")
+_FIXTURE = _named(r"(?:testdata|fixtures?|examples?|samples?|templates?)(?=/)")
 _BY_NAME = (
-    (
-        Genre.INSTRUCTIONS,
-        re.compile(r"(?i)(?:^|/)(?:claude|agents|gemini)(?:\.local)?\.md$|\.\w+/rules/|\.\w+rules$"),
-    ),
-    (Genre.INSTRUCTIONS, _named(r"conventions|copilot-instructions|invariants|gotchas|lessons|pitfalls")),
+    (Genre.INSTRUCTIONS, _named(r"(?:conventions|invariants|gotchas|lessons(?:.learned)?|pitfalls)(?=\.)")),
     (Genre.INCIDENTS, _named(r"incidents?|post-?_?mortems?|outages?|rca")),
     (Genre.DECISIONS, _named(r"adrs?|decisions?")),
     (
@@ -63,6 +60,8 @@ _BY_NAME = (
 
 def genre(path: str) -> Genre:
     name = path.rpartition("/")[2]
+    if is_rule_file(path) and extension(path) not in LANGUAGES and not _FIXTURE.search(path):
+        return Genre.INSTRUCTIONS
     if _SAMPLE.search(path) or _TEST_FILE.search(path):
         return Genre.SAMPLE
     if extension(path) in LANGUAGES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -16,6 +17,8 @@ from markdown_it.tree import SyntaxTreeNode
 from efm.capture.documents.outline import Block, Heading, blank
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_UNQUOTED = re.compile(r"""^([\w-]+: *(?=\S)| *- +)(?!["'][^"']*["'] *$|[|>]-?$)(\S.*?) *$""", re.M)
+_FIELD_NAME = re.compile(r"(?i)status|date|authors?|owners?|deciders?|(?:last )?updated")
 _CALLOUT = re.compile(r"(?:\[!(\w+)\]|(?:!!!|:::+) ?\{?(\w+)\}?[^\n]*)\s*")
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
 _STRUCK = re.compile(r"~~.+?~~", re.S)
@@ -26,13 +29,18 @@ def front_matter(text: str) -> tuple[dict[str, Any], str]:
     """The YAML at the top, with lower-case keys, and the text with blank lines in its place."""
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
-    try:
-        values = yaml.load(found[1], yaml.BaseLoader)  # every value stays a string
-    except (yaml.YAMLError, RecursionError):
-        values = None
+    # Cursor and Windsurf write values that YAML would have quoted, such as `globs: *.ts`.
+    values = _load(found[1]) or _load(_UNQUOTED.sub(lambda line: line[1] + json.dumps(line[2]), found[1]))
     if not isinstance(values, dict):
         return {}, text
     return {str(key).lower(): value for key, value in values.items()}, blank(found[0]) + text[found.end() :]
+
+
+def _load(text: str) -> object:
+    try:
+        return yaml.load(text, yaml.BaseLoader)  # every value stays a string
+    except (yaml.YAMLError, RecursionError):
+        return None
 
 
 def parse(text: str) -> Iterator[Block | Heading]:
@@ -105,7 +113,8 @@ def _rows(table: SyntaxTreeNode) -> Iterator[Block]:
         if row.map
     ]
     (_, columns), *rows = lines
-    if len(columns) == 2 and all(len(cells[0].split()) <= 2 for _, cells in lines):  # names and their values
+    named = len(columns) == 2 and not _FIELD_NAME.fullmatch(columns[1])
+    if named and all(len(cells[0].split()) <= 2 for _, cells in lines):  # names and their values
         yield from (Block(": ".join(cells), line, line) for line, cells in lines if all(cells))
         return
     for line, cells in rows:

@@ -15,7 +15,6 @@ _ADORNMENT = re.compile(r"""([=\-~^"'`#*+_])\1{2,}\s*$""")
 _BULLET = re.compile(r"\s*(?:[-*+•]|#\.|\(?\d{1,3}[.)])\s+")
 _DIRECTIVE = re.compile(r"\s*\.\.(?: +([\w:-]+?) ?::\s*(.*)| .*|$)")
 _FIELD = re.compile(r"^:([A-Za-z][\w ]{0,30}): ", re.M)
-_HASHES = re.compile(r"(#{1,6}) +(\S.*)")
 _TABLE = re.compile(r"\s*(?:\+[-=+]{4}|\||=+ +=+|>>> |\$ )")
 _ADMONITIONS = {"attention", "caution", "danger", "important", "note", "warning", "admonition"}
 _MARKUP = [
@@ -43,8 +42,6 @@ def parse(text: str) -> Iterator[Block | Heading]:
             at = heading.last
         elif not line.strip() or _ADORNMENT.match(line) or _TABLE.match(line):
             at += 1
-        elif line.lstrip().startswith("```"):
-            at = next((end + 1 for end in range(at + 1, len(lines)) if "```" in lines[end]), len(lines))
         elif directive := _DIRECTIVE.match(line):
             if (name := (directive[1] or "").lower()) in _ADMONITIONS:
                 label, label_indent = name, _indent(line)
@@ -65,9 +62,7 @@ def inline(text: str) -> str:
 def _heading(lines: list[str], at: int, styles: list[str]) -> Heading | None:
     """A title's level is the order in which its style first appeared."""
     line, below, third = (*lines[at : at + 3], "", "")[:3]
-    if hashes := _HASHES.match(line):
-        title, style, height = hashes[2], hashes[1] + " ", 1
-    elif _ADORNMENT.match(line) and below.strip() and third.strip() == line.strip():
+    if _ADORNMENT.match(line) and below.strip() and third.strip() == line.strip():
         title, style, height = below, line[:2], 3
     elif line[:1].strip() and not _ADORNMENT.match(line) and _ADORNMENT.match(below) and below[0] != "`":
         title, style, height = line, below[0], 2

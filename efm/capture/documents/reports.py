@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from efm.capture.documents import wording
-from efm.capture.documents.candidate import Candidate, candidate, excerpt, lines
+from efm.capture.documents import marks, status
+from efm.capture.documents.candidate import candidate, excerpt, lines, sentences
 from efm.capture.documents.genres import Genre
 from efm.capture.documents.outline import Block, Section
 from efm.core.text import one_line
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 Parts = dict[str, list[str]]
 
@@ -29,11 +33,12 @@ _PART_NAMES = {
     "symptom": r"symptoms?|what happened|problem(?: statement)?|error|issue|(?:\w+ )?summary|description"
     r"|overview",
     "impact": r"(?:customer |user )?impact",
-    "decision": r"(?:the )?decisions?(?: outcome)?|decided|outcome|(?:chosen|proposed) (?:solution|approach)",
+    "decision": r"(?:the )?decisions?(?: outcome)?|decided|outcome"
+    r"|(?:chosen|proposed|selected) (?:solution|approach)",
     "context": r"context(?: and problem statement)?|background|motivation",
-    "rationale": r"rationale|why|reasons?|reasoning",
+    "rationale": r"rationale|justification|argument|why|reasons?|reasoning",
     "consequences": r"(?:positive |negative )?consequences?|implications?|trade-?offs?|drawbacks?",
-    "status": r"status|state",
+    "status": r"(?:decision |adr |current )?status|state",
     "successor": r"(?:superseded|replaced)[- ]by",
     "severity": r"severity|sev|priority",
     "title": r"title|incident|name",
@@ -48,23 +53,6 @@ _PART = re.compile(
 )
 _LABELLED = re.compile(r"([^:：`]{2,50}?)(?:[:：]\s*|\. +| [—–-] |$)(.*)")
 _NEXT_LABEL = re.compile(r"\n|(?<=[.;|·]) +(?=[A-Z][A-Za-z ]{2,20}: )")
-_RETIRED = (
-    r"superseded|superceded|rejected|deprecated|withdrawn|obsolete|abandoned|declined|reverted|replaced"
-)
-_NOT_IN_FORCE = re.compile(
-    rf"\W*(?:{_RETIRED}|proposed|draft|open|pending|deferred|under|in review)\b"
-    rf"|.*\b(?:(?:{_RETIRED}) by|(?:now|later|then|since) (?:{_RETIRED}))\b",
-    re.I,
-)
-_RETIRED_HEADING = re.compile(
-    rf"[(\[]\s*(?:{_RETIRED})\b|^\W*(?:{_RETIRED})(?: (?:decisions|adrs|ideas|rules))?\W*(?::|$)"
-    rf"|[-—–:] (?:{_RETIRED})(?: by .*)?$",
-    re.I,
-)
-_RETIRED_NOTICE = re.compile(
-    rf"\W*(?:\w+: )?(?:this \w+(?: \w+)? (?:is|was|has been) (?:{_RETIRED})|(?:{_RETIRED})(?: by|[.:]|$))",
-    re.I,
-)
 _NUMBERING = re.compile(
     r"^(?:[\[(]?(?:\d{4}-\d\d(?:-\d\d)?|(?:adr|inc|incident|decision|post-?mortem"
     r"|d)[-# ]*\d[\d-]*)[\])]?[\s:.—–|-]+|(?:incident(?: report)?|post-?mortem|decision|adr"
@@ -75,12 +63,20 @@ _INCIDENT_HEADING = re.compile(r"(?i)\W*(?:inc(?:ident)?[-# ]*\d|(?:incident|pos
 _DECISION_HEADING = re.compile(r"(?i)\W*(?:adr[-# ]*\d|decision(?: \d+)? ?[:—–])")
 _ERROR = r"(?i:error|exception|fail|fatal|refused|denied)"
 _QUOTED_ERROR = re.compile(rf"`(?=[^`]*{_ERROR})[^` ]+(?: [^` ]+){{2,}}`")
-_SCORE = 9.0
+_Y_STATEMENT = re.compile(
+    r"(?i)(?P<context>in the context of .+?),? (?P<decision>we (?:have )?decided .+?)"
+    r"(?:,? (?:and )?(?P<consequences>accepting .+))?$"
+)
+_LOG = re.compile(r"(?i)(?:decisions|decision.log|incidents|incident.log|post-?mortems|outages)\.\w+$")
+_NO_SUBJECT = re.compile(r"(?i)[\W\d]*(?:adr|(?:architectur\w+ )?decision(?: record)?|readme|index)?[\W\d]*")
+_OPTION = re.compile(r"(?i)(?:option |alternative )?([A-Z]|\d)(?:[:.)]| [-–—]) +(.+)")
+_OPEN_END = re.compile(r"(?i)(?::|,? \b(?:because|since|as)[:,]?)$")
 
 
 def parts_of(section: Section) -> Parts:
     """The statements under each part's name. Those under no name are under ""."""
     parts = labelled(section.blocks)
+    parts["headings"] += _headings(section)
     for child in section.children:
         name, text = _label(child.heading.text)
         if child.heading.text.lower().endswith("decisions") and (child.children or not parts["status"]):
@@ -95,6 +91,12 @@ def parts_of(section: Section) -> Parts:
             nested = (sub for sub in child.children if not _label(sub.heading.text)[0])
             parts[name] += [one_line(block.text) for sub in nested for block in sub.all_blocks()]
     return parts
+
+
+def _headings(section: Section) -> Iterator[str]:
+    for child in section.children:
+        yield child.heading.text
+        yield from _headings(child)
 
 
 def labelled(blocks: Iterable[Block]) -> Parts:
@@ -149,55 +151,69 @@ def _label(line: str) -> tuple[str, str]:
     return "", line
 
 
-def is_retired(heading: str, parts: Parts) -> bool:
-    """Superseded, rejected or not yet decided. An incident that is still open has happened all the same."""
-    # What follows "supersedes" is about the older record.
-    status = re.sub(r"(?i)\b(?:super[sc]edes|replaces|amends)\b[^.;)]*", "", " ".join(parts["status"]))
-    return bool(
-        _RETIRED_HEADING.search(heading)
-        or any(text.strip("-–— ").lower() not in ("", "none", "n/a") for text in parts["successor"])
-        or (_NOT_IN_FORCE.match(status) and not parts["cause"])
-        or any(map(_RETIRED_NOTICE.match, parts[""][:2]))
-    )
-
-
 def report(
     path: str, genre: Genre, heading: str, parts: Parts, span: tuple[int, int], *, leaf: bool
-) -> Candidate | None:
-    """The entry for a section or a row, if it is a report. `leaf` means that it has no subsections."""
-    title = _NUMBERING.sub("", heading or next(iter(parts["title"]), ""))
+) -> list[Json] | None:
+    """The entry for a section or a row: None if it is no report, and empty if it is yet to be decided.
+
+    `leaf` means that it is a section with no subsections.
+    """
+    title = _NUMBERING.sub("", next(iter(parts["title"]), "") if _NO_SUBJECT.fullmatch(heading) else heading)
     source = [lines(path, *span)]
     known = genre is Genre.INCIDENTS or _INCIDENT_HEADING.match(heading)
     remedy = parts["fix"] or parts["lesson"] or parts["actions"]
-    if (parts["cause"] and (remedy or known)) or (remedy and parts["symptom"] and known):
-        return _incident(title, parts, source)
-    if remedy and parts["symptom"] and genre is Genre.INTERNAL and not parts["status"]:  # in a runbook
-        return _incident(title, parts, source)
-    known_decision = genre is Genre.DECISIONS or _DECISION_HEADING.match(heading)
-    explained = parts["status"] or parts["context"] or parts["rationale"] or parts["consequences"]
-    if parts["decision"] and (explained or known_decision):
-        return _decision(title, parts, source)
-    if not (leaf and heading and parts[""]):
-        return None
-    told = [sentence for text in parts[""] for sentence in wording.sentences(text)]
-    if _QUOTED_ERROR.fullmatch(heading) and genre is not Genre.TUTORIAL:
+    in_runbook = genre is Genre.INTERNAL and not parts["status"]
+    if (parts["cause"] and (remedy or known)) or (remedy and parts["symptom"] and (known or in_runbook)):
+        return [_incident(title or (_file_title(path) if parts["headings"] else ""), parts, source)]
+    # A numbered or dated section is one record, and so is any section of a log.
+    record = leaf and parts[""] and (title != heading or (span[0] > 1 and _LOG.search(path)))
+    if leaf and parts[""] and _QUOTED_ERROR.fullmatch(heading) and genre is not Genre.TUTORIAL:
         parts["symptom"], parts["fix"] = [heading], parts[""]
-        return _incident(title, parts, source)
-    if known and (title != heading or any(map(wording.gives_reason, told))):
-        parts["lesson"] += filter(wording.is_order, told)
-        parts["symptom"] += [" ".join(sentence for sentence in told if not wording.is_order(sentence))]
-        return _incident(title, parts, source)
-    if known_decision and (title != heading or explained or any(map(wording.gives_reason, told))):
+        return [_incident(title, parts, source)]
+    if record and known:
+        told = [sentence for text in parts[""] for sentence in sentences(text)]
+        parts["lesson"] += filter(marks.is_order, told)
+        parts["symptom"] += [" ".join(sentence for sentence in told if not marks.is_order(sentence))]
+        return [_incident(title, parts, source)]
+    known_decision = genre is Genre.DECISIONS or _DECISION_HEADING.match(heading)
+    _read_y_statement(parts)
+    explained = parts["status"] or parts["context"] or parts["rationale"] or parts["consequences"]
+    if known_decision and not parts["decision"] and (record or (leaf and explained)):
         parts["decision"], parts["context"] = parts[""][:1], parts[""][1:] + parts["context"]
-        return _decision(title, parts, source)
-    return None
+    if not (parts["decision"] and (explained or known_decision)):
+        return None
+    if status.is_undecided(parts):
+        return []
+    if not title and genre is Genre.DECISIONS and not _LOG.search(path):
+        title = _file_title(path)
+    return [_decision(title, parts, source)]
 
 
-def _incident(title: str, parts: Parts, source: list[str]) -> Candidate:
+def _read_y_statement(parts: Parts) -> None:
+    """The template "In the context of ..., facing ..., we decided for ..., accepting ..."."""
+    for name in ("decision", "", "symptom"):
+        if found := _Y_STATEMENT.search(" ".join(parts[name])[:2000]):
+            decision = found["decision"]
+            parts["decision"] = [f"W{decision[1:]}"]
+            parts["context"].insert(0, found["context"])
+            if accepted := found["consequences"]:
+                parts["consequences"].insert(0, f"A{accepted[1:]}")
+            return
+
+
+def _file_title(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    for stem in (name.rpartition(".")[0], folder.rpartition("/")[2]):  # a record may have a folder to itself
+        if not _NO_SUBJECT.fullmatch(stem):
+            return re.sub(r"(?i)^(?:adr)?[\d ]+", "", re.sub(r"[-_]+", " ", stem))
+    return ""
+
+
+def _incident(title: str, parts: Parts, source: list[str]) -> Json:
     symptom, cause, fix = (
         _joined(texts) for texts in (parts["symptom"] or parts[""], parts["cause"], parts["fix"])
     )
-    lessons = parts["lesson"] or list(filter(wording.is_order, parts["actions"]))
+    lessons = parts["lesson"] or list(filter(marks.is_order, parts["actions"]))
     rule = _orders(lessons) or _orders(parts["fix"]) or _joined(lessons) or fix or _joined(parts["actions"])
     labels = {"": symptom, "Cause: ": cause, "Fix: ": fix, "Lesson: ": _joined(lessons)}
     if not fix:
@@ -208,12 +224,11 @@ def _incident(title: str, parts: Parts, source: list[str]) -> Candidate:
     )
     errors = re.findall(r"`([^`]{12,200})`", symptom)
     return candidate(
-        _SCORE + bool(cause) / 2,
         "lesson",
         _title(title, cause or symptom or rule),
         [label + text for label, text in labels.items() if text] or [rule],
         source,
-        hard=wording.is_order(rule),
+        hard=marks.is_order(rule),
         severity=level and level.lastgroup,
         rule=rule,
         implication=_joined(parts["impact"]) or _first(symptom or cause),
@@ -221,33 +236,47 @@ def _incident(title: str, parts: Parts, source: list[str]) -> Candidate:
     )
 
 
-def _decision(title: str, parts: Parts, source: list[str]) -> Candidate:
-    decision = _joined(parts["decision"])
-    if len(items := parts["decision"]) > 1 and items[0].endswith(":"):  # "We will:" and a list
-        decision = _joined([f"{items[0]} {'; '.join(item.rstrip('.;,') for item in items[1:])}"])
+def _decision(title: str, parts: Parts, source: list[str]) -> Json:
+    lead, *items = parts["decision"]
+    if items and _OPEN_END.search(lead):  # "We will:" or "..., because", and a list
+        told = [f"{lead} {'; '.join(item.rstrip('.;,') for item in items)}"]
+    else:
+        told = [_OPEN_END.sub("", lead), *items]
+    decision = _with_options_named(_joined(told), parts["headings"])
     labels = {
         "": decision,
         "Context: ": _joined(parts["context"] or parts["symptom"]),
         "Why: ": _joined(parts["rationale"]),
     }
-    orders = _orders(parts["decision"] + parts["lesson"])
+    orders = _orders(told + parts["lesson"])
     return candidate(
-        _SCORE,
         "decision",
         _title(title, decision),
         [label + text for label, text in labels.items() if text],
         source,
-        hard=bool(orders),
-        rule=orders or _first(decision),
+        hard=marks.is_binding(orders),
+        # The first sentence is the decision, and the orders alone may be only its fine print.
+        rule=_joined(list(dict.fromkeys([_first(decision), *sentences(orders)]))),
         implication=_joined(parts["consequences"]),
     )
+
+
+def _with_options_named(decision: str, headings: list[str]) -> str:
+    """Away from the record, "option B" means nothing."""
+    names = {found[1].lower(): found[2] for found in map(_OPTION.fullmatch, headings) if found}
+
+    def named(mention: re.Match[str]) -> str:
+        name = names.get(mention[1].lower(), "")
+        return mention[0] if name.lower() in decision.lower() else f"{mention[0]} ({name})"
+
+    return re.sub(r"(?i)\b(?:option|alternative) (\w)\b", named, decision)
 
 
 def _title(heading: str, fallback: str) -> str:
     """A heading such as "Database" says too little by itself."""
     if len(heading.split()) >= 3 or (len(heading) >= 8 and not heading.isascii()):
         return heading
-    fallback = re.sub(r"(?i)^in the context of .*?, (?=we )", "", fallback)
+    fallback = re.sub(r"(?i)^chosen option: ", "", fallback)
     return f"{heading}: {_first(fallback)}" if any(map(str.isalpha, heading)) else _first(fallback)
 
 
@@ -259,8 +288,8 @@ def _joined(texts: list[str]) -> str:
 
 
 def _orders(texts: list[str]) -> str:
-    return _joined([part for text in texts for part in wording.sentences(text) if wording.is_order(part)])
+    return _joined([part for text in texts for part in sentences(text) if marks.is_order(part)])
 
 
 def _first(text: str) -> str:
-    return next(iter(wording.sentences(text)), "")
+    return next(iter(sentences(text)), "")

@@ -9,9 +9,13 @@ from efm.schema.sections.base import Many, Positive, Section
 
 class Import(Section):
     supported_sources: Many[str] = Field(
-        default=["*.{md,markdown,mdx,rst,txt}", "*.{py,ts,tsx,js,jsx,mjs,cjs,go}"]
+        default=[
+            "*.{md,markdown,mdx,rst,txt}",
+            "*.{py,ts,tsx,js,jsx,mjs,cjs,go}",
+            "*.{rs,java,kt,scala,rb,c,h,cc,cpp,hpp,cs,swift,php,sh,sql,tf}",
+        ]
     )
-    """The kinds of file that a scan reads, as globs."""
+    """The kinds of file that a scan reads, as globs. Rule files such as `.cursorrules` count as `*.md`."""
     doc_roots: Many[str] = Field(default=["."])
     """The folders and files that a scan looks in."""
 
@@ -22,7 +26,7 @@ class Scan(Section):
     max_file_size_bytes: Positive = 5_242_880
     """A larger file is left out of a scan, and refused by `efm import`."""
     max_commits: int = Field(default=500, ge=0)
-    """How many of the latest commits a scan reads; 0 for none."""
+    """How many of the latest commits `efm digest --history` reads; 0 for none."""
     exclude_patterns: Many[str] = Field(
         default=[
             "**/{node_modules,venv,.venv,site-packages,__pycache__,dist,build}/**",
@@ -34,7 +38,7 @@ class Scan(Section):
     high_value_filenames: Many[str] = Field(
         default=["INCIDENTS.md", "DECISIONS.md", "ARCHITECTURE.md", "RUNBOOK.md", "CLAUDE.md", "AGENTS.md"]
     )
-    """Files with these names are read first, and their candidates rank higher."""
+    """Files with these names are read first."""
     relevance_keywords: Many[str] = Field(
         default=["MUST", "NEVER", "INVARIANT", "LESSON", "DECISION", "ROOT CAUSE", "WARNING", "BECAUSE"]
     )
