@@ -111,7 +111,10 @@ def test_restructuredtext_keeps_reports_and_marks_but_not_code_or_api_reference(
     (report,) = found("RUNBOOK.rst", text)
     assert report["triggers"] == ["READONLY error from replica"]
     marked = text.replace("Never", "NEVER").replace("never", "NEVER").replace("must", "MUST")
-    assert [e["source"][0] for e in found("RUNBOOK.rst", marked)] == ["RUNBOOK.rst:L10-L11", *report["source"]]
+    assert [e["source"][0] for e in found("RUNBOOK.rst", marked)] == [
+        "RUNBOOK.rst:L10-L11",
+        *report["source"],
+    ]
 
 
 def test_instructions_for_agents_give_their_rules_and_nothing_of_ours():

@@ -20,7 +20,11 @@ RULE = "Use the shared clock for timestamps"
         ("tests/unit/CLAUDE.md", "", ["tests/unit/**"]),
         (".claude/rules/api.md", 'paths:\n  - "api/**"\n  - **/*.sql', ["api/**", "**/*.sql"]),
         (".clinerules/01-api.md", 'paths: ["api/**", "./jobs/**"]', ["api/**", "jobs/**"]),
-        (".cursor/rules/changelog.mdc", "description: Time: UTC\nglobs: *.{ts,js}, a/**", ["*.{ts,js}", "a/**"]),
+        (
+            ".cursor/rules/changelog.mdc",
+            "description: Time: UTC\nglobs: *.{ts,js}, a/**",
+            ["*.{ts,js}", "a/**"],
+        ),
         (".cursor/rules/a.mdc", "description:\nglobs: [*.ts, *.js]", ["*.ts", "*.js"]),
         (".cursor/rules/a.mdc", "globs: api/**\nalwaysApply: true", None),
         (".cursor/rules/a.mdc", "globs:\nalwaysApply: false", None),

@@ -79,14 +79,22 @@ def test_a_chosen_option_keeps_its_reasons(reasons, rule):
 @pytest.mark.parametrize("joint", [" ", "\n", "\n- "])
 @pytest.mark.parametrize("head", ["", "# ADR-004\n\n", "# Architecture Decision Record\n\n## Decision\n\n"])
 def test_a_y_statement_is_a_decision_and_an_untitled_record_takes_its_files_name(head, joint):
-    clauses = ["In the context of billing,", "facing drift,", "we decided for cents,", "accepting a migration."]
+    clauses = [
+        "In the context of billing,",
+        "facing drift,",
+        "we decided for cents,",
+        "accepting a migration.",
+    ]
     (entry,) = found("adr/0004-keep-money-in-cents.md", head + joint.join(clauses))
     assert (entry["title"], entry["rule"]) == ("Keep money in cents", "We decided for cents.")
     assert entry["implication"] == "Accepting a migration."
 
 
 def test_an_option_chosen_by_its_letter_is_named():
-    parts = [("Context", "### A: cookies\n\nSimple.\n\n### B: Redis\n\nFast."), ("Decision", "We take option B.")]
+    parts = [
+        ("Context", "### A: cookies\n\nSimple.\n\n### B: Redis\n\nFast."),
+        ("Decision", "We take option B."),
+    ]
     (entry,) = found("adr/3.md", document("Where sessions are kept", *parts))
     assert entry["rule"] == "We take option B (Redis)."
 

@@ -16,7 +16,12 @@ from efm.capture.documents.outline import Block
 LANGUAGES = {
     **{name: name for name in ("py", "go", "ts", "tsx", "js", "jsx", "rs", "java", "rb", "c", "cpp", "cs")},
     **{name: name for name in ("swift", "php", "scala", "sh", "sql", "tf")},
-    "mjs": "js", "cjs": "js", "kt": "kotlin", "h": "cpp", "cc": "cpp", "hpp": "cpp",
+    "mjs": "js",
+    "cjs": "js",
+    "kt": "kotlin",
+    "h": "cpp",
+    "cc": "cpp",
+    "hpp": "cpp",
 }
 """Pygments' name for the language of each file extension."""
 
