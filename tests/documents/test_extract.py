@@ -120,7 +120,7 @@ def test_restructuredtext_keeps_reports_and_marks_but_not_code_or_api_reference(
 def test_instructions_for_agents_give_their_rules_and_nothing_of_ours():
     text = (
         "# Shop\n\nThe shop sells books.\n\n- Use `pnpm`, not `npm`, for installs.\n"
-        "- `src/` holds the code.\n\nNever:\n\n- Edit the files in `gen/` by hand\n\n## Don'ts\n\n"
+        "- `src/`: the code of the shop\n\nNever:\n\n- Edit the files in `gen/` by hand\n\n## Don'ts\n\n"
         "- Commit straight to the main branch\n\n<!-- EF-MEMORY-START -->\n## Memory\n"
         "You MUST search the memory before editing.\n"
         "<!-- EF-MEMORY-END -->Money must be stored in whole cents.\n"
@@ -156,6 +156,9 @@ def test_callouts_of_every_dialect_are_read(callout):
         ("a.py", "# Redistributions of source code must retain the above copyright notice."),
         ("docs/tutorial/first.md", RULE),
         ("notes.md", f"```\n{RULE}\n```\n\n    {RULE}\n\n<!-- {RULE} -->\n\n~~{RULE}~~"),
+        ("docs/models/gemini.md", "# Gemini\n\n- Audio is sent as it arrives\n"),
+        ("docs/graph/decisions.md", "# Decisions\n\n## Branch order\n\nThe first match wins.\n"),
+        ("adr/adr-template-short.md", "# {title}\n\n## Decision\n\nChosen option: {option}\n"),
         ("RUNBOOK.md", RULE.replace("NEVER", "Never")),
         ("a.py", f"# {RULE.replace('NEVER', 'Never')}"),
         ("a.py", '# The server answers "you MUST wait a while", and `NEVER` is a mode.'),

@@ -33,7 +33,7 @@ _BOILERPLATE_FILE = re.compile(
 )
 _BOILERPLATE = _named(
     r"change-?logs?|release[-_ ]?notes|what-?s[-_ ]?new|code[-_ ]of[-_ ]conduct|(?:issue|request)_templates?"
-    r"|egg-info|(?:news|changes|newsfragments|history|releases|announce|licenses|changeset)(?=/)"
+    r"|adr.template|egg-info|(?:templates?|news|changes|newsfragments|history|releases|announce|licenses|changeset)(?=/)"
 )
 _SAMPLE = _named(r"(?:tests?|testing|testdata|fixtures?|examples?|samples?|demos?|benchmarks?|e2e|t)(?=/)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.\w+)$")

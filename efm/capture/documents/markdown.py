@@ -22,6 +22,7 @@ _FIELD_NAME = re.compile(r"(?i)status|date|authors?|owners?|deciders?|(?:last )?
 _CALLOUT = re.compile(r"(?:\[!(\w+)\]|(?:!!!|:::+) ?\{?(\w+)\}?[^\n]*)\s*")
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
 _STRUCK = re.compile(r"~~.+?~~", re.S)
+_REFERENCE = re.compile(r"\[(`[^`]+`)\]\[[\w.]*\]")  # a link to an API, which a site generator resolves
 _LONGEST_PARAGRAPH = 10_000
 
 
@@ -50,7 +51,7 @@ def parse(text: str) -> Iterator[Block | Heading]:
 
 def inline(text: str) -> str:
     """The words without emphasis, link targets and what is struck out. Code keeps its backticks."""
-    tokens = _inline_parser().parseInline(_STRUCK.sub("", text[:_LONGEST_PARAGRAPH]))
+    tokens = _inline_parser().parseInline(_REFERENCE.sub(r"\1", _STRUCK.sub("", text[:_LONGEST_PARAGRAPH])))
     return "".join(_words(token) for token in tokens[0].children or []).strip()
 
 

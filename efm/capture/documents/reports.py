@@ -67,7 +67,11 @@ _Y_STATEMENT = re.compile(
     r"(?i)(?P<context>in the context of .+?),? (?P<decision>we (?:have )?decided .+?)"
     r"(?:,? (?:and )?(?P<consequences>accepting .+))?$"
 )
-_LOG = re.compile(r"(?i)(?:decisions|decision.log|incidents|incident.log|post-?mortems|outages)\.\w+$")
+# Deep in a manual, a page called `decisions.md` is about the product.
+_LOG = re.compile(
+    r"(?i:^(?:[^/]+/)?(?:decisions|decision.log|incidents|incident.log|post-?mortems|outages))\.\w+$"
+    r"|/(?:DECISIONS|INCIDENTS)\.\w+$"
+)
 _NO_SUBJECT = re.compile(r"(?i)[\W\d]*(?:adr|(?:architectur\w+ )?decision(?: record)?|readme|index)?[\W\d]*")
 _OPTION = re.compile(r"(?i)(?:option |alternative )?([A-Z]|\d)(?:[:.)]| [-–—]) +(.+)")
 _OPEN_END = re.compile(r"(?i)(?::|,? \b(?:because|since|as)[:,]?)$")

@@ -14,7 +14,8 @@ from efm.core.project import Project
 
 _RULE_FILE = re.compile(
     r"(?P<folder>(?:.*?/)??)(?:"
-    r"(?:\.claude/|\.gemini/)?(?:(?:claude|agents|gemini)(?:\.local|\.override)?\.md)"
+    # Below the root only in capitals: `docs/agents.md` is a page about agents.
+    r"(?:\.claude/|\.gemini/)?(?:(?-i:CLAUDE|AGENTS|GEMINI)|^(?:claude|agents))(?:\.local|\.override)?\.md"
     r"|\.(?:cursor|cline|windsurf|roo)rules|\.clinerules/(?!workflows/|hooks/|skills/).+"
     r"|\.\w+/rules(?:/.+)?|\.kiro/steering/.+|\.junie/guidelines\.md"
     r"|\.github/(?:copilot-instructions\.md|instructions/.+\.instructions\.md))",
