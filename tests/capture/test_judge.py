@@ -183,6 +183,7 @@ def test_an_entry_without_true_words_of_the_conversation_is_left_out(allowed, cl
     conversation(allowed)
     run(allowed)
     assert [draft["title"] for draft in allowed.json("drafts", "list")] == [LESSON["title"]]
+    assert "left out: quote: " in allowed.hook("SessionStart")["systemMessage"]
 
 
 def test_the_reply_has_room_for_every_field_that_the_instruction_asks_for():
