@@ -16,7 +16,7 @@ from efm import __version__
 from efm.capture.digest import passages
 from efm.capture.digest.item import Item
 from efm.capture.digest.passages import Passage
-from efm.capture.documents import discovery, extract
+from efm.capture.documents import discovery, extract, rule_files
 from efm.capture.documents.genres import Genre, genre
 from efm.core import files, globs
 from efm.core.errors import InvalidError, NotFoundError, StorageError
@@ -41,7 +41,7 @@ _FAVOUR = 2.0
 _CROWDING = 0.2  # what each further passage of a file loses, so that no file fills the first pages
 _MOST_CROWDING = 2.0
 _MOST_BYTES = 12_000_000  # the rest of a larger project is read when its folder is named
-_LOADED = ("**/{CLAUDE,CLAUDE.local,AGENTS}.md", "**/.claude/rules", "**/.*/skills")
+_SKILLS = "**/.*/skills"  # a client loads these too, when they are needed
 _EXAMPLE = re.compile(r"(?m)^ *``` ?(?!(?:ba|z)?sh|console|te?xt|mermaid)\w")
 # For the product's users, or, in a hidden folder, for a tool.
 _FOR_OTHERS = re.compile(r"(?i)(?:^|/)(?:\.|docs?/|documentation/|(?:web)?site/|readme[^/]*$)|\.txt$")
@@ -111,11 +111,9 @@ def _ranked(store: Store) -> Iterator[Passage]:
     def worth(path: str, kind: Genre) -> float:
         return _WORTH.get(kind, 0) + _FAVOUR * discovery.is_favoured(path, store.config)
 
-    paths = [
-        path
-        for path in discovery.discover(store.project, store.config)
-        if not any(globs.matches(pattern, path) for pattern in _LOADED)
-    ]
+    paths = list(discovery.discover(store.project, store.config))
+    loaded = rule_files.loaded_by_client(store.project, paths)
+    paths = [path for path in paths if path not in loaded and not globs.matches(_SKILLS, path)]
     paths.sort(key=lambda path: (-worth(path, genre(path)), path.count("/")))
     sizes = accumulate(os.path.getsize(store.project.absolute(path)) for path in paths)
     paths = [path for path, size in zip(paths, sizes, strict=True) if size <= _MOST_BYTES]

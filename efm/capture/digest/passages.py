@@ -40,12 +40,12 @@ class Passage:
 
 
 def is_generated(text: str) -> bool:
-    return bool(extract._GENERATED.search(text[:400]))
+    return bool(extract.GENERATED.search(text[:400]))
 
 
 def of_file(path: str, text: str) -> Iterator[Passage]:
     """In the order of the file, without private text and without what EFM wrote into it."""
-    text = extract._public(extract._OWN_SECTION.sub(lambda own: "\n" * own[0].count("\n"), text))
+    text = extract.without_private(extract.OWN_SECTION.sub(lambda own: "\n" * own[0].count("\n"), text))
     return _of_code(path, text) if extension(path) in comments.LANGUAGES else _of_document(path, text)
 
 

@@ -21,8 +21,8 @@ MARKDOWN = ("md", "markdown", "mdx", "mdc")
 PLAIN = ("rst", "rest", "txt", "text", "")
 
 _MARKDOWN_SIGN = re.compile(r"^(?:#{1,6} \S|```)", re.M)
-_OWN_SECTION = re.compile(r"<!--\s*(EF-MEMORY-|efm:)START.*?(?:\1END\s*-->|\Z)", re.S | re.I)
-_GENERATED = re.compile(r"(?i)@generated|\bgenerated\b.*\bdo not edit|EF Memory Auto-Inject")
+OWN_SECTION = re.compile(r"<!--\s*(EF-MEMORY-|efm:)START.*?(?:\1END\s*-->|\Z)", re.S | re.I)
+GENERATED = re.compile(r"(?i)@generated|\bgenerated\b.*\bdo not edit|EF Memory Auto-Inject")
 _SKIPPED_HEADING = re.compile(
     r"(?i)\W*(?:(?:licen[sc]e|change ?log|release notes|what's new|code of conduct|acknowledge?ments|sponsors"
     r"|(?:considered |rejected )?(?:options|alternatives)(?: considered)?|tutorial|quick ?start"
@@ -49,11 +49,11 @@ def is_readable(path: str) -> bool:
 def candidates(path: str, text: str) -> list[Json]:
     """In the order of the file. `path` is from the project's root."""
     kind = genre(path)
-    if kind is Genre.BOILERPLATE or _GENERATED.search(text[:400]):
+    if kind is Genre.BOILERPLATE or GENERATED.search(text[:400]):
         return []
     if extension(path) in comments.LANGUAGES:
-        return list(_in_code(path, _public(text))) if marks.ANY.search(text) else []
-    front, body = markdown.front_matter(_public(_OWN_SECTION.sub(lambda own: blank(own[0]), text)))
+        return list(_in_code(path, without_private(text))) if marks.ANY.search(text) else []
+    front, body = markdown.front_matter(without_private(OWN_SECTION.sub(lambda own: blank(own[0]), text)))
     if any(key.startswith("efm") for key in front):  # an exported note
         return []
     document = outline((markdown if _is_markdown(path, body) else plain).parse(body))
@@ -74,7 +74,7 @@ def _is_markdown(path: str, text: str) -> bool:
     return extension(path) in MARKDOWN or rule_files.is_rule_file(path) or bool(_MARKDOWN_SIGN.search(text))
 
 
-def _public(text: str) -> str:
+def without_private(text: str) -> str:
     """Without what is in `<private>` tags, and with the rest on the lines where it was."""
     if strip_private(text) == text:
         return text
