@@ -1,4 +1,4 @@
-"""Make `efm/recall/common_words.txt`: how common each stem is in code, in manuals and in plain English.
+"""Make `efm/text/common_words.txt`: how common each stem is in code, in manuals and in plain English.
 
     python -m benchmarks.common_words FOLDER...
 
@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from efm.providers import hub
-from efm.recall import wording
+from efm.text import words as wording
 
 _KINDS = {".py", ".js", ".ts", ".tsx", ".scss", ".html", ".md", ".rst", ".txt", ".h", ".rs", ".1", ".7"}
 _PASSAGE = 20  # words, about as many as a request or a small edit has

@@ -13,15 +13,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.errors import EfmError, InvalidError, NotFoundError, StorageError
     from efm.memory import Memory
-    from efm.recall.search import Hit
     from efm.schema.entry import Entry
+    from efm.search.query import Hit
 else:
 
     def __getattr__(name):
         """Names are imported on first use, because every hook call imports this package."""
         if name not in __all__:
             raise AttributeError(f"module 'efm' has no attribute {name!r}")
-        home = {"Memory": "memory", "Hit": "recall.search", "Entry": "schema.entry"}.get(name, "core.errors")
+        home = {"Memory": "memory", "Hit": "search.query", "Entry": "schema.entry"}.get(name, "core.errors")
         return getattr(__import__(f"efm.{home}", fromlist=[name]), name)
 
     def __dir__():

@@ -9,8 +9,8 @@ from typing import Literal
 
 from efm.core.errors import EfmError, StorageError
 from efm.core.text import count
+from efm.delivery import rule_files
 from efm.store import Store, indexing, jobs
-from efm.upkeep import rule_files
 
 Progress = Callable[[int, int], None]
 SYNC = "sync_embeddings"
@@ -60,7 +60,7 @@ class Pipeline:
                 return StepResult(step, "failed", str(error) if isinstance(error, EfmError) else repr(error))
 
     def _sync(self) -> tuple[str, list[str]]:
-        from efm.upkeep import verification
+        from efm.checks import verification
 
         changed = indexing.sync(self.store, full=self.full)
         findings = verification.refresh(self.store)
@@ -84,19 +84,19 @@ class Pipeline:
         return ", ".join(done), []
 
     def _evolution(self) -> tuple[str, list[str]]:
-        from efm.upkeep import evolution
+        from efm.analysis import evolution
 
         return evolution.step(self.store)
 
     def _reasoning(self) -> tuple[str, list[str]]:
-        from efm.upkeep import reasoning
+        from efm.analysis import reasoning
 
         return reasoning.step(self.store)
 
     def _harvest(self) -> tuple[str, list[str]]:
-        from efm.capture import plans
+        from efm.capture.plans import harvest
 
-        return " ".join(plans.job(self.store)), []
+        return " ".join(harvest.job(self.store)), []
 
 
 _STEPS = {

@@ -14,10 +14,10 @@ from efm.core import files
 from efm.core.lock import BusyError
 from efm.core.project import Project
 from efm.core.text import count
+from efm.delivery import rule_files
 from efm.pipeline import SYNC, Pipeline
 from efm.store import Store, indexing, jobs
 from efm.store.failures import record_failure
-from efm.upkeep import rule_files
 
 EMBEDDING_SECONDS = 20  # what is left over is resumed by a later worker, or by `efm sync`
 DEADLINE_SECONDS = 120
@@ -30,7 +30,7 @@ def _index(store: Store) -> list[str]:
 
 
 def _evidence(store: Store) -> list[str]:
-    from efm.upkeep import verification
+    from efm.checks import verification
 
     notices = verification.refresh(store)
     rule_files.refresh(store)
@@ -38,7 +38,7 @@ def _evidence(store: Store) -> list[str]:
 
 
 def _compact(store: Store) -> list[str]:
-    from efm.store.tidying import compact_if_due
+    from efm.store.compacting import compact_if_due
 
     if done := compact_if_due(store):
         return [f"Compacted the log: {count(done.lines_archived, 'old line')} moved to the archive."]
@@ -56,9 +56,9 @@ def _pipeline(store: Store, steps: list[str] | None = None) -> list[str]:
 # Each takes the store and the job's arguments, and returns notices. The most awaited come first.
 _JOBS: dict[str, Callable[..., list[str]]] = {
     "index": _index,
-    "harvest": lambda store, **args: import_module("efm.capture.harvest").job(store, **args),
-    "plan": lambda store, **args: import_module("efm.capture.plans").job(store, **args),
-    "judge": lambda store, **args: import_module("efm.capture.judge").job(store, **args),
+    "harvest": lambda store, **args: import_module("efm.capture.conversation.harvest").job(store, **args),
+    "plan": lambda store, **args: import_module("efm.capture.plans.harvest").job(store, **args),
+    "judge": lambda store, **args: import_module("efm.capture.judge.unattended").job(store, **args),
     "evidence": _evidence,
     "compact": _compact,
     "pipeline": _pipeline,

@@ -1,1 +1,1 @@
-"""Drafts, and the conversations, plans and documents that they come from."""
+"""Where drafts come from: conversations, documents, history and plans."""

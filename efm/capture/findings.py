@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from efm.capture.prose import Sentence
-from efm.core.terms import STOP_WORDS
 from efm.core.text import one_line
+from efm.text.prose import Sentence
+from efm.text.terms import STOP_WORDS
 
 if TYPE_CHECKING:
     from efm.core.record import Json

@@ -6,7 +6,7 @@ import re
 
 from efm.capture.findings import Finding
 from efm.core.secrets import REDACTED
-from efm.core.terms import STOP_WORDS, words
+from efm.text.terms import STOP_WORDS, words
 
 SHORTEST_TITLE = 15
 _LONGEST_STATEMENT = 2000

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Literal
 
 from efm.capture.findings import Finding, texts
-from efm.capture.prose import Block, Sentence
+from efm.text.prose import Block, Sentence
 
 Voice = Literal["person", "agent", "notes"]
 """`notes` are a plan's findings: all of them were written down to be kept."""

@@ -6,9 +6,9 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
+from efm.checks.check_report import Breach, CheckReport, Doubt, Saved
 from efm.core.sources import parse_source
 from efm.core.text import count, one_line
-from efm.upkeep.check_report import Breach, CheckReport, Doubt, Saved
 
 _MOST_ROWS = 40  # a comment on a pull request holds 65,536 characters
 _MOST_DETAIL = 6

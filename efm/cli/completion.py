@@ -29,7 +29,7 @@ def complete_path(_context: click.Context, _parameter: click.Parameter, start: s
 
 
 def complete_draft(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
-    from efm.capture.drafts import Drafts
+    from efm.drafts.pending import Drafts
     from efm.store import Store
 
     if not (project := Project.find()):

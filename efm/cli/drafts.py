@@ -119,8 +119,8 @@ def report(entries: Entries, done: str, as_json: bool) -> None:
 
 
 def say_dossier(dossier: Dossier) -> None:
-    from efm.capture.draft_checks import proposal_of
-    from efm.capture.draft_format import replaced_by
+    from efm.drafts.file_format import replaced_by
+    from efm.drafts.recheck import proposal_of
 
     draft = Record(dossier.entry.to_dict())
     bullets = [bullet for bullet in draft.content if bullet != draft.rule]

@@ -156,7 +156,7 @@ def list_(tag: str | None, deprecated: bool, as_json: bool) -> None:
 
 
 def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
-    from efm.evidence.guard_review import MATCHES
+    from efm.guards.trial import MATCHES
 
     for saved in results:
         if not as_json:

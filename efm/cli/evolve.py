@@ -11,8 +11,8 @@ from efm.cli.listing import section
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
-    from efm.upkeep.confidence import Confidence
-    from efm.upkeep.evolution import Evolution
+    from efm.analysis.confidence import Confidence
+    from efm.analysis.evolution import Evolution
 
 
 @command(example="efm evolve\nefm evolve --confidence lesson-refund-aa9057e3")
@@ -74,7 +74,7 @@ def _say_confidence(score: Confidence) -> None:
 @click.option("--apply", is_flag=True, help="Save the proposals and supersede their originals.")
 def consolidate(ids: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Propose one entry for each group of older duplicates. With IDs, only for their groups."""
-    from efm.upkeep import advice
+    from efm.analysis import advice
 
     result = memory().consolidate(ids, apply=apply)
     if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from efm.capture.plan_work import summary
+from efm.capture.plans.plan_work import summary
 from efm.cli.common import command, examples, memory, print_json, say, say_entry
 from efm.core.text import count, one_line
 

@@ -11,7 +11,7 @@ from efm.cli.listing import section
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
-    from efm.upkeep.reasoning import Pair, Reasoning
+    from efm.analysis.reasoning import Pair, Reasoning
 
 _IDS_SHOWN = 4
 
@@ -40,7 +40,7 @@ def reason(
 
 
 def _say_report(report: Reasoning, limit: int) -> None:
-    from efm.upkeep import advice
+    from efm.analysis import advice
 
     for pair in section("Contradictions", report.contradictions, None):
         _say_pair(pair)

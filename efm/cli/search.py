@@ -8,7 +8,7 @@ import click
 
 from efm.cli.common import command, memory, print_json, say, say_entry, warn
 from efm.core.text import one_line
-from efm.recall.search import MODES, MOST_HITS, Hit
+from efm.search.query import MODES, MOST_HITS, Hit
 
 
 @command(

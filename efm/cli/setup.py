@@ -13,7 +13,7 @@ from efm.cli.completion import complete_setting
 from efm.core.project import Project
 
 if TYPE_CHECKING:
-    from efm.claude.install.installer import Outcome
+    from efm.agents.claude.install.installer import Outcome
 
 _TARGET = click.option(
     "--target",
@@ -46,8 +46,8 @@ def init(target: str | None, as_json: bool, **options: Any) -> None:
 
     It merges with what is there and never touches an entry, so it is safe to run again.
     """
-    from efm.claude.install import installer
-    from efm.claude.install.first_run import first_run
+    from efm.agents.claude.install import installer
+    from efm.agents.claude.install.first_run import first_run
 
     if options["force"] and options["upgrade"]:
         raise click.UsageError("Give --force or --upgrade, not both: --force upgrades too.")
@@ -64,7 +64,7 @@ def init(target: str | None, as_json: bool, **options: Any) -> None:
 @_DRY_RUN
 def uninstall(target: str | None, dry_run: bool, as_json: bool) -> None:
     """Undo `efm init`. Whatever the memory holds is kept."""
-    from efm.claude.install import installer, uninstaller
+    from efm.agents.claude.install import installer, uninstaller
 
     outcome = uninstaller.uninstall(installer.locate(target), dry_run=dry_run)
     if not as_json:
@@ -79,7 +79,7 @@ def doctor(forget: bool, as_json: bool) -> None:
 
     Exits 1 if a check fails; warnings alone exit 0.
     """
-    from efm.claude.install.doctor import examine
+    from efm.agents.claude.install.doctor import examine
     from efm.store.failures import forget_failures
 
     project = Project.require()
@@ -132,7 +132,7 @@ def _parse_config(words: list[str]) -> tuple[str, str, str | None]:
 
 
 def _change_setting(key: str, value: str | None, as_json: bool) -> None:
-    from efm.claude.install.installer import follow_review
+    from efm.agents.claude.install.installer import follow_review
 
     opened = memory()
     change = opened.configure(key, value)
@@ -148,7 +148,7 @@ def _change_setting(key: str, value: str | None, as_json: bool) -> None:
 
 
 def _say_settings(value: object) -> None:
-    from efm.store.setup_config import flatten
+    from efm.store.setup.config_file import flatten
 
     if isinstance(value, dict):
         for key, item in flatten(value):

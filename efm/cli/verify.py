@@ -12,8 +12,8 @@ from efm.cli.common import command, complete_id, fail, memory, print_json, say
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
+    from efm.checks.verify import Verdict
     from efm.evidence.locate import Evidence
-    from efm.upkeep.verification_report import Verdict
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "+": "green", "-": "red"}
 _STATES = ("intact", "moved", "changed", "gone", "unpinned", "unverifiable")

@@ -48,7 +48,7 @@ def report(output: str | None, launch: bool, all_scopes: bool, as_json: bool) ->
 def mcp(as_json: bool) -> None:
     """Serve the memory to an MCP client, over stdio."""
     try:
-        from efm.doors.mcp_server import server
+        from efm.mcp_server import server
     except ImportError as error:
         raise EfmError(
             f"The MCP server needs the `mcp` extra: install EFM again with `[mcp]` ({error})."

@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.core.sources import Source
-    from efm.evidence.outline import Part
-    from efm.evidence.tokens import Tokens
+    from efm.evidence.syntax.outline import Part
+    from efm.evidence.syntax.tokens import Tokens
 
 LARGEST_TEXT = 4 * 2**20
 _LARGEST_IN_A_HURRY = 2**18
@@ -74,8 +74,8 @@ class Document:
     @property
     def tokens(self) -> Tokens:
         if self._tokens is None:
-            from efm.evidence.dialects import dialect_of
-            from efm.evidence.lexer import tokenise
+            from efm.evidence.syntax.dialects import dialect_of
+            from efm.evidence.syntax.lexer import tokenise
 
             self._tokens = tokenise(self.text, dialect_of(self.path))
         return self._tokens
@@ -93,9 +93,9 @@ class Document:
     def parts(self) -> list[Part]:
         """Its sections if it is prose, else its definitions."""
         if self._parts is None:
-            from efm.evidence.dialects import PROSE, dialect_of
-            from efm.evidence.headings import sections
-            from efm.evidence.outline import definitions
+            from efm.evidence.syntax.dialects import PROSE, dialect_of
+            from efm.evidence.syntax.headings import sections
+            from efm.evidence.syntax.outline import definitions
 
             dialect = dialect_of(self.path)
             prose = dialect is PROSE
@@ -118,9 +118,9 @@ class Document:
         """The parts that a source's symbol or heading can mean."""
         if not source.name:
             return []
-        from efm.evidence.dialects import dialect_of, suffix
-        from efm.evidence.headings import find_heading, sections
-        from efm.evidence.outline import find_inline_key, find_member, find_symbol
+        from efm.evidence.syntax.dialects import dialect_of, suffix
+        from efm.evidence.syntax.headings import find_heading, sections
+        from efm.evidence.syntax.outline import find_inline_key, find_member, find_symbol
 
         headed = bool(self.parts) and self.parts[0].kind == "heading"
         found = (

@@ -11,10 +11,10 @@ from efm.core.git import project_files
 from efm.core.project import RULES, STORE
 from efm.evidence import hashes
 from efm.evidence.alignment import shared_start, similarity
-from efm.evidence.dialects import dialect_of
 from efm.evidence.document import Document, Documents, read
 from efm.evidence.matching import Match, Search, is_unchanged
 from efm.evidence.pin_format import Pin
+from efm.evidence.syntax.dialects import dialect_of
 
 _MOST_FOR_A_COPY = 40
 _MOST_FOR_AN_EDIT = 6

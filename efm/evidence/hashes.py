@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from efm.evidence.tokens import Tokens
+    from efm.evidence.syntax.tokens import Tokens
 
 # Without `A`, `-`, `_` and `.`, a run of these is not mistaken for a credential by a secret scanner.
 _ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyzBCDEFGHIJKLMNOPQRSTUVWXYZ+*~"

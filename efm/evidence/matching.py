@@ -13,8 +13,8 @@ from efm.evidence.pin_format import CONTEXT
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.evidence.document import Document
-    from efm.evidence.outline import Part
     from efm.evidence.pin_format import Pin
+    from efm.evidence.syntax.outline import Part
 
 _MOST_COPIES = 200
 _RELATED = 0.5  # the similarity from which text in the expected place is an edit of what was there

@@ -12,11 +12,11 @@ from efm.core.sources import FORMS, Source, parse_source
 from efm.core.text import count, one_line
 from efm.evidence import hashes
 from efm.evidence.commits import Commits
-from efm.evidence.dialects import PYTHON, SCRIPT, YAML, dialect_of
 from efm.evidence.document import LARGEST_TEXT, Document, Documents, Unread, line_mark
 from efm.evidence.matching import copies, holder, scope_of
-from efm.evidence.outline import Part
 from efm.evidence.pin_format import CONTEXT, HEAD, TAIL, VERSION
+from efm.evidence.syntax.dialects import PYTHON, SCRIPT, YAML, dialect_of
+from efm.evidence.syntax.outline import Part
 
 if TYPE_CHECKING:
     from efm.core.record import Json

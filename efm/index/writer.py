@@ -13,8 +13,8 @@ from efm.core import globs
 from efm.core.places import places
 from efm.core.record import Record
 from efm.core.sources import parse_source
-from efm.core.terms import searchable
 from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, TEXT_COLUMNS
+from efm.text.terms import searchable
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -139,7 +139,7 @@ class Writer:
     def _put_cues(self, n: int, record: Record) -> None:
         self._rows["triggers"] += [(n, trigger.lower()) for trigger in record.triggers]
         if record.guard and (forbid := record.guard.get("forbid")):
-            from efm.evidence.patterns import needles
+            from efm.guards.literals import needles
 
             kind = record.guard.get("on") or "edit"
             self._rows["guards"] += [(record.id, kind, needle) for needle in needles(forbid) or [""]]

@@ -39,8 +39,8 @@ class Base:
 
 def _after_save(store: Store) -> None:
     """The save is on the disk by now, so nothing here may make it look as if it had failed."""
+    from efm.delivery import rule_files
     from efm.store import jobs
-    from efm.upkeep import rule_files
 
     try:
         rule_files.refresh(store)

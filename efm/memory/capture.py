@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from efm.capture.digest.pages import Page
-    from efm.capture.draft_checks import Exhibit
-    from efm.capture.drafts import Drafts
     from efm.core.record import Record
+    from efm.drafts.pending import Drafts
+    from efm.drafts.recheck import Exhibit
     from efm.schema.entry import Entry
 
 
@@ -44,9 +44,9 @@ class CaptureMethods(Base):
 
     def draft(self, draft_id: str) -> Dossier:
         """One draft, by its id or by the last characters of that."""
-        from efm.capture.draft_checks import exhibits
-        from efm.capture.draft_repeats import resembling
-        from efm.capture.drafts import Drafts
+        from efm.drafts.pending import Drafts
+        from efm.drafts.recheck import exhibits
+        from efm.drafts.repeats import resembling
 
         store = self._store
         draft = Drafts(store).get(draft_id)
@@ -62,14 +62,14 @@ class CaptureMethods(Base):
         """
         from itertools import islice
 
-        from efm.capture import draft_quotes
         from efm.core import git
+        from efm.drafts import quotes
 
         given: list[Any] = list(islice(entries, limits.BATCH_ENTRIES + 1))
         if len(given) > limits.BATCH_ENTRIES:
             raise InvalidError(f"The batch is past the limit of {limits.BATCH_ENTRIES:,} entries. Split it.")
-        proposer = by or ("agent" if draft_quotes.current_session() else git.author(self.root))
-        request = draft_quotes.current_request(self._project)
+        proposer = by or ("agent" if quotes.current_session() else git.author(self.root))
+        request = quotes.current_request(self._project)
         return self._with_drafts(
             lambda drafts: drafts.propose(given, by=proposer, request=request, dry_run=dry_run, strict=True)
         )
@@ -90,7 +90,7 @@ class CaptureMethods(Base):
         self, transcript: str | os.PathLike[str], *, full: bool = False, dry_run: bool = False
     ) -> Entries:
         """Make drafts from what is new in a Claude Code transcript, or with `full` from all of it."""
-        from efm.capture.harvest import harvest
+        from efm.capture.conversation.harvest import harvest
 
         store = self._store
         drafts = harvest(store, os.fspath(transcript), full=full, dry_run=dry_run)
@@ -118,7 +118,7 @@ class CaptureMethods(Base):
         return answer(self._store, request, everything=everything, mark=judged)
 
     def _with_drafts(self, action: Callable[[Drafts], list[Record]]) -> Entries:
-        from efm.capture.drafts import Drafts
+        from efm.drafts.pending import Drafts
 
         store = self._store
         return Entries(map(self._entry, action(Drafts(store))), store.warnings)

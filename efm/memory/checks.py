@@ -6,7 +6,7 @@ from efm.memory.base import Base
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.upkeep.check_report import CheckReport
+    from efm.checks.check_report import CheckReport
 
 
 class CheckMethods(Base):
@@ -16,6 +16,6 @@ class CheckMethods(Base):
         The change is all that is uncommitted, or what is `staged`, or the branch since it left `base`.
         `whole` takes every file as new. Nothing is written.
         """
-        from efm.upkeep.check import check
+        from efm.checks.check import check
 
         return check(self._store, staged=staged, base=base, whole=whole)

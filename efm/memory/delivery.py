@@ -22,8 +22,7 @@ class DeliveryMethods(Base):
 
         With no path: the last `delivery` of the hooks, and the last `silence` since, each with its reasons.
         """
-        from efm.recall import explanation
-        from efm.upkeep import rule_files
+        from efm.delivery import explanation, rule_files
 
         store = self._store
         if path is None:
@@ -36,7 +35,7 @@ class DeliveryMethods(Base):
 
     def delivery_counts(self) -> Json:
         """What the hooks have done in this checkout `since` they began to count, and a one-line `summary`."""
-        from efm.recall import ledger
+        from efm.delivery import ledger
 
         known = ledger.read(self._project)
         counts = known["counts"]

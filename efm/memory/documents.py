@@ -30,7 +30,7 @@ class DocumentMethods(Base):
         A relative path starts at the project's root. `dry_run` returns the drafts without keeping them.
         """
         from efm.capture.documents.scan import import_file
-        from efm.capture.vault.reading import import_vault
+        from efm.export.vault.reading import import_vault
 
         store = self._store
         if os.path.isdir(folder := os.path.join(self.root, path)):

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from efm.core.record import Json, Record
-    from efm.recall.search import Results
     from efm.schema.entry import Entry
+    from efm.search.query import Results
     from efm.store import Store
 
 _MOST_COMPARED = 50  # entries of one batch that are compared with their neighbours; `evolve` does the rest
@@ -50,7 +50,7 @@ class EntryMethods(Base):
         store = self._store
         if as_of is None:
             return store.search(query, mode=mode, limit=limit, archive=archive)
-        from efm.recall.search import search
+        from efm.search.query import search
         from efm.store.past import index_at
 
         level = "basic" if mode == "basic" else "keyword"
@@ -89,7 +89,7 @@ class EntryMethods(Base):
         """Save all of them, or none if one is invalid."""
         from itertools import islice
 
-        from efm.upkeep.neighbours import remarks
+        from efm.analysis.neighbours import remarks
 
         given = list(islice(entries, limits.BATCH_ENTRIES + 1))
         if len(given) > limits.BATCH_ENTRIES:
@@ -137,7 +137,7 @@ class EntryMethods(Base):
 
     def restore(self, entry_id: str) -> Saved:
         """Undo a deprecation or an archiving."""
-        from efm.upkeep.consolidation import undo
+        from efm.analysis.consolidation import undo
 
         store = self._store
         before = store.get(entry_id)

@@ -6,7 +6,7 @@ from efm.memory.base import Base
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.upkeep.verification_report import Verification
+    from efm.checks.verify import Verification
 
 
 class EvidenceMethods(Base):
@@ -19,11 +19,11 @@ class EvidenceMethods(Base):
         that a person re-read the entry (without an id: each whose evidence changed) and pins it anew. The
         result is the state after either.
         """
-        from efm.upkeep import verification_report
+        from efm.checks import verify as verification_report
 
         store, recorded = self._store, {}
         if fix or confirm:
-            from efm.upkeep.verification_amend import amend
+            from efm.checks.amend import amend
 
             recorded = amend(store, entry_id, fix=fix, confirm=confirm)
         result = verification_report.verify(store, entry_id)

@@ -20,8 +20,8 @@ class KnowledgeMethods(Base):
         Has `matches`, `links`, `backlinks`, `related` and `second_degree`, each neighbour with the `path` to
         it and the `via` of each step; and `topic`, if the term is a tag.
         """
-        from efm.capture.plans import open_notes
-        from efm.recall.graph import Graph, notes_on
+        from efm.capture.plans.harvest import open_notes
+        from efm.search.graph import Graph, notes_on
 
         store = self._store
         graph = Graph(store.records(retired=True, all_scopes=True))
@@ -46,9 +46,9 @@ class KnowledgeMethods(Base):
 
         Only the project's entries go into it, unless `all_scopes`.
         """
-        from efm.capture.drafts import Drafts
-        from efm.capture.plans import open_notes
-        from efm.capture.vault.export import export
+        from efm.capture.plans.harvest import open_notes
+        from efm.drafts.pending import Drafts
+        from efm.export.vault.export import export
 
         store = self._store
         records = store.records(retired=True, all_scopes=all_scopes)
@@ -58,8 +58,8 @@ class KnowledgeMethods(Base):
         """Write one self-contained HTML page, by default in the git-ignored cache, and return its path."""
         from efm.core.errors import InvalidError
         from efm.core.files import write_atomic
-        from efm.upkeep.report.facts import gather
-        from efm.upkeep.report.page import render
+        from efm.export.report.facts import gather
+        from efm.export.report.page import render
 
         store = self._store
         path = os.path.abspath(path or os.path.join(store.project.make_cache(), "report.html"))

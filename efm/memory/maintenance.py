@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class MaintenanceMethods(Base):
     def status(self) -> Json:
         """Counts, and all that needs attention: `problems` in the log, `conflicts`, `untracked` files."""
-        from efm.capture import judge
-        from efm.capture.draft_files import count_pending
+        from efm.capture.judge import unattended
+        from efm.drafts.listing import count_pending
         from efm.store import Store, health
         from efm.store.failures import failures
 
@@ -40,7 +40,7 @@ class MaintenanceMethods(Base):
             "lines": totals["lines"],
             "obsolete_lines": totals["lines"] - totals["kept"],
             "drafts": count_pending(store.project, store.config),
-            "conversations": judge.standing(store),
+            "conversations": unattended.standing(store),
             **report,
             "untracked": health.untracked(store),
             "failures": failures(store.project),
@@ -61,7 +61,7 @@ class MaintenanceMethods(Base):
 
     def rules(self, *, dry_run: bool = False, clean: bool = False) -> Json:
         """Write the rule files, or with `clean` remove them. Returns the names `written` and `removed`."""
-        from efm.upkeep import rule_files
+        from efm.delivery import rule_files
 
         store = self._store
         if clean:
@@ -70,7 +70,7 @@ class MaintenanceMethods(Base):
 
     def compact(self, *, dry_run: bool = False) -> Json:
         """Move superseded and deprecated lines to the archive. No entry's state changes."""
-        from efm.store.tidying import compact
+        from efm.store.compacting import compact
 
         return vars(compact(self._store, dry_run=dry_run))
 
@@ -93,6 +93,6 @@ class MaintenanceMethods(Base):
 
     def purge(self, entry_id: str) -> None:
         """Remove an entry's text from every file that EFM keeps. Git's history is not rewritten."""
-        from efm.upkeep.purging import purge
+        from efm.memory.purging import purge
 
         purge(self._store, entry_id)

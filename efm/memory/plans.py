@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    from efm.capture.plan_files import Plan
+    from efm.capture.plans.plan_files import Plan
     from efm.core.record import Json
     from efm.store import Store
 
@@ -26,7 +26,7 @@ class PlanMethods(Base):
 
     def plan_start(self, task: str, *, steps: Iterable[str] = ()) -> Json:
         """Start a plan. `prefilled` has the ids of the entries put at the top of its findings."""
-        from efm.capture import plan_files, plan_work
+        from efm.capture.plans import plan_files, plan_work
 
         if not (task := plan_files.clean(task[:20_000]).strip()):
             raise InvalidError('A plan needs a task, as in `efm plan start "Move refunds to the gateway"`.')
@@ -39,13 +39,13 @@ class PlanMethods(Base):
 
     def plans(self) -> list[Json]:
         """Every plan, the one that was last started or resumed first."""
-        from efm.capture import plan_work
+        from efm.capture.plans import plan_work
 
         return [plan_work.status(plan) for plan in _plans(self._store)]
 
     def plan_status(self, name: str | None = None) -> Json | None:
         """None if there is no plan to call "the plan"."""
-        from efm.capture import plan_work
+        from efm.capture.plans import plan_work
 
         try:
             return plan_work.status(_chosen(self._store, name))
@@ -56,7 +56,7 @@ class PlanMethods(Base):
 
     def plan_resume(self, name: str | None = None) -> Json:
         """Take over a plan: the named one, else the conversation's own, else the latest unfinished."""
-        from efm.capture import plan_files
+        from efm.capture.plans import plan_files
 
         store = self._store
         unfinished = [plan for plan in _plans(store) if not plan.finished]
@@ -74,7 +74,7 @@ class PlanMethods(Base):
         name: str | None = None,
     ) -> Json:
         """Keep a finding, log progress, add a step, or tick the open step that contains `text`."""
-        from efm.capture import plan_work
+        from efm.capture.plans import plan_work
 
         plan = _chosen(self._store, name)
         plan_work.note(plan, text, kind)
@@ -101,26 +101,26 @@ def _session() -> str:
 
 
 def _plans(store: Store) -> list[Plan]:
-    from efm.capture import plan_files
+    from efm.capture.plans import plan_files
 
     return plan_files.plans(store.project, store.config)
 
 
 def _chosen(store: Store, name: str | None) -> Plan:
-    from efm.capture import plan_work
+    from efm.capture.plans import plan_work
 
     return plan_work.choose(_plans(store), _session(), name)
 
 
 def _prefilled(store: Store, plan: Plan, query: str) -> Json:
-    from efm.capture import plan_work
+    from efm.capture.plans import plan_work
 
     ids = store.read(lambda index: plan_work.prefill(plan, store.config, index, query))
     return {**plan_work.status(plan), "prefilled": ids}
 
 
 def _harvested(store: Store, plan: Plan, *, dry_run: bool) -> Json:
-    from efm.capture.plans import harvest
+    from efm.capture.plans.harvest import harvest
 
     result = harvest(store, plan, dry_run=dry_run)
     saved, drafts = ([record.data for record in records] for records in (result.saved, result.drafts))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from efm.core.record import Json
-    from efm.store.setup_config import ConfigFile
+    from efm.store.setup.config_file import ConfigFile
 
 
 class SetupMethods(Base):
@@ -26,8 +26,8 @@ class SetupMethods(Base):
         team: bool = False,
     ) -> Self:
         """Create `.memory/` in `path`, or complete the one there. Only `efm init` connects Claude Code."""
-        from efm.store.setup import plan_store
-        from efm.store.setup_changes import Changes
+        from efm.store.setup.changes import Changes
+        from efm.store.setup.create import plan_store
 
         changes = Changes(Project(path))
         plan_store(changes, preset=preset, archetype=archetype, team=team)
@@ -40,14 +40,14 @@ class SetupMethods(Base):
 
     def setting(self, key: str) -> Any:
         """One setting or section, by its dotted key."""
-        from efm.store.setup_config import full_key
+        from efm.store.setup.config_file import full_key
 
         return self._config_file().value(full_key(key))
 
     def configure(self, key: str, value: object) -> Json:
         """Check and save a setting; None gives it back to the preset. Returns `key`, `value`, `warnings`."""
         from efm.core.errors import EfmError
-        from efm.upkeep import rule_files
+        from efm.delivery import rule_files
 
         config = self._config_file()
         key = config.set(key, value)
@@ -59,8 +59,8 @@ class SetupMethods(Base):
             return {"key": key, "value": value, "warnings": [str(error)]}
 
     def _config_file(self) -> ConfigFile:
-        from efm.store.identity import refuse_foreign
-        from efm.store.setup_config import ConfigFile
+        from efm.store.setup.config_file import ConfigFile
+        from efm.store.setup.identity import refuse_foreign
 
         refuse_foreign(self._project)
         return ConfigFile(self._project)

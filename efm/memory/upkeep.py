@@ -8,10 +8,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Sequence
 
-    from efm.recall.search import Hit
-    from efm.upkeep.consolidation import Consolidation
-    from efm.upkeep.evolution import Evolution
-    from efm.upkeep.reasoning import Reasoning
+    from efm.analysis.consolidation import Consolidation
+    from efm.analysis.evolution import Evolution
+    from efm.analysis.reasoning import Reasoning
+    from efm.search.query import Hit
 
 
 class UpkeepMethods(Base):
@@ -20,7 +20,7 @@ class UpkeepMethods(Base):
 
         `parts` chooses among "confidence", "duplicates", "deprecations" and "orphans"; the default is all.
         """
-        from efm.upkeep import evolution
+        from efm.analysis import evolution
 
         return evolution.report(self._store, evolution.PARTS if parts is None else parts, entry_id)
 
@@ -29,7 +29,7 @@ class UpkeepMethods(Base):
 
         `apply` saves the proposals and supersedes their originals.
         """
-        from efm.upkeep import consolidation
+        from efm.analysis import consolidation
 
         store = self._store
         planned = consolidation.preview(store, ids)
@@ -43,7 +43,7 @@ class UpkeepMethods(Base):
         `parts` chooses among "contradictions", "correlations" and "syntheses"; the default is all, or none
         if `risks` describes a task. `llm=False` keeps to stage one even where a language model is enabled.
         """
-        from efm.upkeep import reasoning
+        from efm.analysis import reasoning
 
         if parts is None:
             parts = reasoning.PARTS if risks is None else ()
@@ -51,6 +51,6 @@ class UpkeepMethods(Base):
 
     def annotate(self, hits: Iterable[Hit]) -> dict[str, list[str]]:
         """By id, the reasons to doubt each hit: a contradiction, changed evidence, supersession or age."""
-        from efm.upkeep import risks
+        from efm.analysis import risks
 
         return risks.annotate(self._store, [hit.id for hit in hits])

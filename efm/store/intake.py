@@ -100,7 +100,7 @@ class Intake:
         if record.hard and record.severity in (None, "S3") and changed & {"classification", "severity"}:
             notes.append("a hard entry should have severity S1 or S2; if it matters less, make it soft")
         if record.guard and changed & {"guard", "paths", "classification"}:
-            from efm.evidence.guard_review import review_guard
+            from efm.guards.trial import review_guard
 
             if record.guard.get("on", "edit") == "edit" and not record.paths:
                 raise InvalidError('paths: an edit guard needs them stated, such as ["src/**/*.py"]')

@@ -10,7 +10,7 @@ from efm.core import files
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import STORE, Project
 from efm.log.files import WRITABLE_SCOPES, shared_stores, shared_stores_file
-from efm.store.identity import refuse_foreign
+from efm.store.setup.identity import refuse_foreign
 
 
 def add_store(name: str, folder: str) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from efm.core.record import Json
     from efm.index.writer import Writer
-    from efm.recall.search import Results
+    from efm.search.query import Results
     from efm.store.intake import Intake
     from efm.store.saving import Save
 
@@ -37,7 +37,7 @@ class Store:
         self, project: Project, *, on_saved: Callable[[Store], object] | None = None, lenient: bool = False
     ) -> None:
         if not os.path.isdir(project.cache()):
-            from efm.store.identity import refuse_foreign
+            from efm.store.setup.identity import refuse_foreign
 
             refuse_foreign(project)
         self.project = project
@@ -123,7 +123,7 @@ class Store:
         return self.read(lambda index: list(index.records(retired=retired, all_scopes=all_scopes)))
 
     def search(self, query: str, **options: Any) -> Results:
-        """See `efm.recall.search.search`."""
-        from efm.recall.search import search
+        """See `efm.search.query.search`."""
+        from efm.search.query import search
 
         return self.read(lambda index: search(self.project, self.config, index, query, **options))

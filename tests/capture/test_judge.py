@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from efm.capture import judge
 from efm.capture.digest.instruction import LESSONS
-from efm.capture.judge_reply import Lesson
+from efm.capture.judge import unattended
+from efm.capture.judge.reply import Lesson
 from efm.core.errors import InvalidError
 from efm.core.project import Project
 from efm.providers import ProviderError, allowance, consent
@@ -91,7 +91,7 @@ def conversation(repo, session="s1", words=SAID, minutes_ago=60):
 
 
 def run(repo, ended=""):
-    judge.run(Project(repo.root), ended)
+    unattended.run(Project(repo.root), ended)
     return repo.memory.status()
 
 
@@ -151,7 +151,7 @@ def test_the_worker_does_not_wait_for_the_judge_and_ending_the_judge_ends_its_ch
 
 
 def test_a_timeout_ends_the_whole_process_group(allowed, client, monkeypatch):
-    monkeypatch.setattr(judge, "SECONDS_A_CALL", 2)
+    monkeypatch.setattr(unattended, "SECONDS_A_CALL", 2)
     client.stalls()
     conversation(allowed)
     assert "did not answer within 2 s" in run(allowed)["failures"][0]
@@ -209,7 +209,7 @@ def test_mentions_are_escaped_for_the_client_and_restored_in_the_draft(allowed, 
 
 def test_the_cap_and_the_lock_hold_across_projects(repo, tmp_path, client, monkeypatch):
     monkeypatch.setattr(allowance, "CALLS_A_DAY", 1)
-    monkeypatch.setattr(judge, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(unattended, "_WAIT_SECONDS", 0)
     other = Repo.create(tmp_path / "other")
     repo.memory.consent("claude", conversations=True, everywhere=True)
     conversation(repo), conversation(other, "s2")

@@ -1,6 +1,6 @@
 import pytest
 
-from efm.claude import hook
+from efm.agents.claude import hook
 
 
 class Agent:

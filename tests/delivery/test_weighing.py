@@ -2,7 +2,7 @@
 
 import pytest
 
-from efm.recall.cue import of_prompt
+from efm.delivery.cue import of_prompt
 from tests.providers.fixtures import model
 from tests.support import entry
 

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import delivery as benchmark
-from efm.claude import hook
+from efm.agents.claude import hook
 from efm.core.record import Record
-from efm.recall.cue import of_edit
-from efm.recall.profile import Overlap
-from efm.recall.wording import stem, surprise, tokens
+from efm.delivery.cue import of_edit
+from efm.delivery.overlap import Overlap
+from efm.text.words import stem, surprise, tokens
 from tests.support import entry
 
 FLEET = Path(__file__).parents[1] / "data" / "recall" / "fleet"

@@ -245,4 +245,4 @@ def test_a_glance_at_untouched_lines_imports_nothing_heavy(repo):
     )
     state, *loaded = subprocess.check_output([sys.executable, "-c", code], cwd=repo.root, text=True).split()
     assert state == "intact"
-    assert not {"hashlib", "typing", "dataclasses", "subprocess", "efm.evidence.tokens"} & set(loaded)
+    assert not {"hashlib", "typing", "dataclasses", "subprocess", "efm.evidence.syntax.tokens"} & set(loaded)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from efm.core.errors import InvalidError
 from efm.core.project import Project
 from efm.core.record import Record
-from efm.evidence.guard_review import review_guard
-from efm.evidence.guard_text import Change
-from efm.evidence.guards import guards_of, introduced
+from efm.guards.changes import Change
+from efm.guards.engine import guards_of, introduced
+from efm.guards.trial import review_guard
 
 
 def record(forbid=r"\beval\(", paths=("src/**",), classification="hard", **guard):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from efm.evidence import pattern_timer
-from efm.evidence.pattern_timer import TOO_SLOW, search_all
-from efm.evidence.patterns import needles
+from efm.guards import timer
+from efm.guards.literals import needles
+from efm.guards.timer import TOO_SLOW, search_all
 
 ENDLESS = ("slow", r"(a+)+$", "", "a" * 60 + "!")
 QUICK = ("quick", "b", "", "a\nb")
@@ -55,7 +55,7 @@ def test_the_prefilter_never_hides_a_match(pattern, texts):
 def platform(request, monkeypatch):
     """Windows, and any process with threads, starts a new interpreter."""
     if request.param == "spawned":
-        monkeypatch.setattr(pattern_timer, "_can_fork", lambda: False)
+        monkeypatch.setattr(timer, "_can_fork", lambda: False)
 
 
 def test_a_job_that_overruns_or_is_invalid_spoils_no_other(platform):
@@ -88,7 +88,7 @@ def test_the_limit_holds_outside_the_main_thread():
 
 def test_a_guard_that_keeps_overrunning_is_not_tried_on_every_file(monkeypatch):
     started = []
-    run = pattern_timer._run
-    monkeypatch.setattr(pattern_timer, "_run", lambda *args: started.append(1) or run(*args))
+    run = timer._run
+    monkeypatch.setattr(timer, "_run", lambda *args: started.append(1) or run(*args))
     assert search_all([ENDLESS] * 50 + [QUICK]) == [TOO_SLOW] * 50 + [[(2, "b", "b")]]
     assert len(started) < 10

@@ -4,7 +4,7 @@ import pytest
 
 from efm.core.errors import InvalidError
 from efm.core.project import Project
-from efm.evidence import rulesets
+from efm.guards import rulesets
 from efm.schema import settings
 
 RULE = {

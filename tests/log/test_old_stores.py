@@ -7,7 +7,7 @@ import pytest
 from efm import InvalidError
 from efm.core.project import Project
 from efm.store import Store
-from efm.store.tidying import keep_old_deprecations
+from efm.store.compacting import keep_old_deprecations
 from tests.support import entry
 
 OLD = entry(

@@ -4,7 +4,7 @@ import pytest
 
 from efm.index import projection
 from efm.index.reader import Index
-from efm.recall.search import search
+from efm.search.query import search
 from tests.providers.fixtures import store_of
 
 URGENT = {"classification": "hard", "severity": "S1"}

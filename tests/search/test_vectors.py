@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from efm.index.vectors import VectorFile
-from efm.recall.semantic import similar
+from efm.search.semantic import similar
 from efm.store import vectors
 from tests.providers.fixtures import store_of
 from tests.providers.servers import Provider, bag_of_words

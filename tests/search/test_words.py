@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from efm.core.errors import InvalidError
 from efm.index import projection
 from efm.index.reader import Index
-from efm.recall import keyword
-from efm.recall.search import search
+from efm.search import keyword
+from efm.search.query import search
 from tests.providers.fixtures import store_of
 from tests.support import Repo, entry
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from efm.capture import transcript_files
 from efm.capture.digest.item import LONGEST_ITEM, Item
 from efm.capture.digest.judged import Judged
 from efm.capture.digest.retries import Retries
-from efm.capture.transcript import EDITORS, SHELLS, Transcript, Turn, opened
 from efm.core.secrets import redact
 from efm.core.text import count
+from efm.drafts import transcript_files
+from efm.drafts.transcript import EDITORS, SHELLS, Transcript, Turn, opened
 from efm.store import Store
 
 _LABELS = {"user": "PERSON", "assistant": "AGENT", "plan": "PLAN (written by the model)"}

@@ -8,9 +8,9 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from efm.capture import draft_files, transcript_files
 from efm.core import files, quick
 from efm.core.project import Project
+from efm.drafts import listing, transcript_files
 
 
 class Judged:
@@ -43,7 +43,7 @@ class Judged:
     def add_to(self, project: Project) -> None:
         from efm.core.lock import FileLock
 
-        with FileLock(os.path.join(files.private_folder(draft_files.folder(project)), ".lock")):
+        with FileLock(os.path.join(files.private_folder(listing.folder(project)), ".lock")):
             known = self.so_far(project)
             known.keys |= self.keys
             known.positions = {
@@ -66,4 +66,4 @@ def unjudged(project: Project, judged: Judged | None = None, *, limit: int | Non
 
 
 def _path(project: Project) -> str:
-    return os.path.join(draft_files.folder(project), ".judged")
+    return os.path.join(listing.folder(project), ".judged")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from efm.capture.documents import marks
 from efm.capture.documents.outline import Block
 from efm.capture.findings import MOST_BULLETS, TITLE_LENGTH
-from efm.capture.prose import split_sentences
 from efm.core.sources import Source
 from efm.core.text import one_line
+from efm.text.prose import split_sentences
 
 if TYPE_CHECKING:
     from efm.core.record import Json

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 from efm import __version__
 from efm.capture.documents import auto_memory, discovery, extract, marks, rule_files
 from efm.capture.documents.genres import Genre, genre
-from efm.capture.drafts import Drafts
-from efm.capture.sharpen import sharpen
 from efm.core import files
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.record import Record
 from efm.core.text import count, one_line
+from efm.drafts.pending import Drafts
+from efm.drafts.sharpen import sharpen
 
 if TYPE_CHECKING:
     from efm.core.record import Json

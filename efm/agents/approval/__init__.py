@@ -1,0 +1,1 @@
+"""Having a person approve whatever an agent does to the memory itself."""

@@ -1,0 +1,45 @@
+"""Whether two tool calls came in one reply, so that the model wrote both before it heard of either."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.claude.call import Call
+
+_TAIL = 1_000_000  # bytes
+
+
+def sent_together(call: Call, first: str, second: str) -> bool:
+    """False if the transcript does not show it."""
+    path = call.text("transcript_path")
+    if call.agent:
+        path = os.path.join(
+            path.removesuffix(".jsonl"), "subagents", f"agent-{os.path.basename(call.agent)}.jsonl"
+        )
+    if not first or not second or first == second or not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
+            lines = file.read().split(b"\n")
+    except OSError:
+        return False
+    reply = _reply_with(lines, second)
+    return reply is not None and reply == _reply_with(lines, first)
+
+
+def _reply_with(lines: list[bytes], call_id: str) -> object:
+    needle = json.dumps(call_id).encode()
+    for line in lines:
+        if needle in line:
+            try:
+                record = json.loads(line)
+                blocks = record["message"]["content"] if record["type"] == "assistant" else []
+                if any(block.get("id") == call_id for block in blocks):
+                    return record["message"]["id"]
+            except (ValueError, LookupError, TypeError, AttributeError):
+                continue
+    return None

@@ -1,0 +1,42 @@
+"""Hooks that fill the memory from the conversation. They only queue; the worker does the reading."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.claude.call import Call
+
+_LONGEST_REPLY = 30_000
+
+
+def on_stop(call: Call) -> None:
+    """Stop, PreCompact and SessionEnd. Says nothing: context here would cost the model another turn."""
+    settings, transcript = call.config.v3, call.text("transcript_path")
+    if not (transcript and settings.auto_draft_from_conversation):
+        return
+    if call.event == "PreCompact" and not settings.harvest_on_compact:
+        return
+    transcript = os.path.join(call.text("cwd"), os.path.expanduser(transcript))  # the worker runs elsewhere
+    job = {"transcript": transcript, "session": call.session}
+    if (reply := call.text("last_assistant_message")) and not _is_on_disk(reply, transcript):
+        from efm.core.secrets import redact, strip_private
+
+        job["last_reply"] = redact(strip_private(reply)[:_LONGEST_REPLY])  # the queue is a file too
+    call.enqueue("harvest", **job)
+
+
+def _is_on_disk(reply: str, transcript: str) -> bool:
+    """Older clients can fire Stop before they have written the reply."""
+    # Its longest late run of characters that JSON writes as they are.
+    runs = "".join(c if " " <= c <= "~" and c not in '"\\' else "\n" for c in reply[-200:]).split("\n")
+    ending = max(runs, key=len).encode()
+    try:
+        if not os.path.isfile(transcript):
+            return False
+        with open(transcript, "rb") as file:
+            file.seek(max(0, os.path.getsize(transcript) - 200_000))
+            return len(ending) >= min(20, len(reply)) and ending in file.read(200_000)
+    except OSError:
+        return False

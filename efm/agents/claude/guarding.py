@@ -1,0 +1,90 @@
+"""PreToolUse: stopping an edit or a command that breaks a guard."""
+
+from __future__ import annotations
+
+from efm.agents.claude.guard_edit import proposed, text_of
+from efm.core.text import one_line
+from efm.guards import ruleset_cache
+from efm.guards.changes import Change, command_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.claude.call import Call
+    from efm.guards.engine import Violation
+
+_PATIENCE = 0.5  # seconds
+_MOST_RULES = 3
+_MOST_LINES = 3
+_HEADINGS = {
+    "deny": "EFM stopped this {}: it breaks a hard rule of this project.",
+    "ask": "EFM: this {} goes against a rule of this project, and needs a person's approval.",
+    "warn": "EFM: this {} goes against a rule of this project. Correct it, or tell the user why it stands.",
+}
+
+
+def guard(call: Call) -> None:
+    on = "command" if call.tool == "Bash" else "edit"
+    if on == "command":
+        command = command_text(text_of(call.tool_input, "command"))
+        change: Change | None = Change("", None, command)
+    else:
+        change = proposed(call)
+    if change is None or change.after is None or change.after == change.before:
+        return
+    records = call.guarded(on, change.path, change.after)
+    records += ruleset_cache.candidates(call.project, call.config, on, change.path, change.after)
+    if not records:
+        return
+    from efm.guards.engine import guards_of, introduced
+
+    guards = [guard for guard in guards_of(records) if guard.on == on]
+    violations, skipped = introduced(guards, [change], _PATIENCE)
+    if violations and on == "command" and "efm" in change.after:
+        from efm.agents.approval.commands import only_calls_efm
+
+        if only_calls_efm(change.after):  # searching for a rule, or editing it, quotes what it forbids
+            violations = [violation for violation in violations if "efm" in violation.matched]
+    _answer(call, on, violations)
+    if skipped:
+        causes = "; ".join(f"{skip.guard.record.id}: {skip.reason}" for skip in skipped[:_MOST_RULES])
+        more = f"; and {len(skipped) - _MOST_RULES} more" if skipped[_MOST_RULES:] else ""
+        call.tell_user(one_line(f"EFM skipped a guard for this {on} ({causes}{more}). Correct its pattern."))
+
+
+def _answer(call: Call, on: str, violations: list[Violation]) -> None:
+    """The strictest action decides. Milder findings are told with it, so that one retry can mend them all."""
+    if not violations:
+        return
+    by_rule: dict[str, list[Violation]] = {}
+    for violation in violations:
+        by_rule.setdefault(violation.guard.record.id, []).append(violation)
+    action = violations[0].guard.action
+    parts = [_HEADINGS[action].format(on), *map(_describe, list(by_rule.values())[:_MOST_RULES])]
+    if others := list(by_rule)[_MOST_RULES:]:
+        parts.append(one_line(f"It also breaks: {', '.join(others)}", 1000))
+    if action == "deny":
+        parts.append(
+            f"Rewrite the {on} so that it follows the rule. If this is a true exception, add the comment "
+            f"`efm: allow {one_line(violations[0].guard.record.id, 200)}` on that line. "
+            "The user is then asked to approve it."
+        )
+    message = "\n\n".join(parts)
+    if action != "warn":
+        call.decide("deny" if action == "deny" else "ask", message)
+    if action != "deny":  # the reason for an `ask` is shown to the person only
+        call.tell_model(message)
+
+
+def _describe(violations: list[Violation]) -> str:
+    record = violations[0].guard.record
+    lines = [f"[{one_line(record.id, 200)}] {one_line(record.title, 200)}"]
+    reason = violations[0].guard.reason
+    for label, text in (("Rule", record.rule), ("Why", reason), ("Source", ", ".join(record.source))):
+        if text:
+            lines.append(f"{label}: {one_line(text, 500)}")
+    for violation in violations[:_MOST_LINES]:
+        place = f" at {one_line(violation.path, 200)}:{violation.line}" if violation.path else ""
+        lines.append(f"Found{place}: {violation.excerpt()}")
+    if rest := violations[_MOST_LINES:]:
+        lines.append(f"Also on lines {one_line(', '.join(str(violation.line) for violation in rest), 100)}")
+    return "\n".join(lines)

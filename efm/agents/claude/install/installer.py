@@ -1,0 +1,120 @@
+"""`efm init`: create the store and connect it to Claude Code. It can be run again at any time."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+
+from efm.agents.claude.install import claude_md, legacy, local_settings, slash_commands
+from efm.core.errors import InvalidError
+from efm.core.git import git
+from efm.core.project import Project
+from efm.core.text import count
+from efm.schema import settings
+from efm.store import Store
+from efm.store.compacting import keep_old_deprecations
+from efm.store.setup.changes import Change, Changes
+from efm.store.setup.create import plan_store
+
+
+@dataclass
+class Outcome:
+    root: str
+    dry_run: bool
+    changes: list[Change]
+    warnings: list[str]
+    notes: list[str] = field(default_factory=list)
+
+
+def locate(target: str | None = None) -> Project:
+    """`target`, else EFM_ROOT, else the repository's nearest store, else its top, else the working folder."""
+    if named := target or os.environ.get("EFM_ROOT"):
+        if not os.path.isdir(named):
+            raise InvalidError(
+                f"{named} is not a folder. Name the project's folder, creating it first if need be."
+            )
+        return Project(named)
+    here, home = Project(os.getcwd()), _home()
+    top = Project(_top(here.root))
+    # A home folder under git, or with a store of its own, does not make everything below it one project.
+    in_repository = top.root != home
+    nearest = Project.nearest(here.root)
+    if nearest and nearest.root != home and (not in_repository or top.relative(nearest.root)):
+        return nearest
+    return top if in_repository else here
+
+
+def init(
+    project: Project,
+    *,
+    preset: str | None = None,
+    archetype: str | None = None,
+    team: bool = False,
+    force: bool = False,
+    upgrade: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """`upgrade` replaces EFM 3.2's setup; `force` does so too, and replaces files that people have edited."""
+    changes = Changes(project, follow_links=force)
+    receipt = local_settings.find_receipt(project)
+    is_new = not os.path.lexists(project.store)
+    config = plan_store(changes, preset=preset, archetype=archetype, team=team, force=force)
+    if is_new:
+        receipt.new_store = {change.path: checksum(changes.read(change.path)) for change in changes.summary()}
+    if legacy.needs_upgrade(changes, asked=upgrade or force):
+        legacy.remove(changes)
+        changes.warnings += legacy.advice(project, config)
+    claude_md.install(changes)
+    slash_commands.install(changes, force=force)
+    local_settings.install(changes, receipt, review=config.automation.human_review_required)
+    outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
+    if dry_run:
+        return outcome
+    receipt.save(project)  # first, so that an init which fails half-way can still be undone
+    changes.apply()
+    # Asked of every upgrade: shards are private, so a clone can have some that the first to upgrade lacked.
+    if (upgrade or force) and (retired := keep_old_deprecations(Store(project))):
+        outcome.notes.append(
+            f"The log now records {count(retired, 'deprecation')} that only the archive knew."
+        )
+    if outcome.changes:
+        outcome.notes.append("Restart Claude Code to load the hooks, and commit what `git status` shows.")
+    return outcome
+
+
+def follow_review(project: Project, warnings: list[str]) -> bool:
+    """Keep the permissions in step with `automation.human_review_required`. True if they changed."""
+    changes = Changes(project)
+    receipt = local_settings.find_receipt(project)
+    review = settings.load(project).config.automation.human_review_required
+    try:
+        local_settings.follow_review(changes, receipt, review=review)
+    except InvalidError as error:
+        warnings.append(f"The setting is saved, but the permissions could not be checked: {error}")
+    warnings += changes.warnings
+    if changed := bool(changes.summary()):
+        receipt.save(project)
+        changes.apply()
+    return changed
+
+
+def _place_warnings(project: Project) -> list[str]:
+    if project.root == _home():
+        return ["This is your home folder, so all projects below it share this store (`efm uninstall`)."]
+    if _top(project.root) not in (project.root, _home()):
+        return ["This is below the repository's top, so start Claude Code in this folder to get the hooks."]
+    return []
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def _top(folder: str) -> str:
+    """The top of the repository. Outside one it is the home folder, which is treated alike."""
+    return os.path.realpath((git(folder, "rev-parse", "--show-toplevel") or "").rstrip("\n") or _home())
+
+
+def checksum(content: bytes | None) -> str:
+    return hashlib.sha256(content or b"").hexdigest()[:16]

@@ -1,0 +1,132 @@
+"""EFM's hooks and permissions in `.claude/settings.local.json`."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import sys
+from typing import TYPE_CHECKING
+
+from efm.agents.approval import gate
+from efm.agents.claude.install import wiring
+from efm.agents.claude.install.receipt import Receipt
+from efm.agents.claude.install.sections import Section
+from efm.agents.claude.install.settings_file import SettingsFile
+from efm.agents.claude.install.wiring import LOCAL_SETTINGS
+from efm.core.git import git
+from efm.core.project import Project, asset
+from efm.store.setup.changes import Changes
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+IGNORE = Section(".claude/.gitignore", "# efm:start", "# efm:end")
+# For a settings file that git tracks, where a path on this machine has no place.
+PORTABLE_COMMAND = "efm hook 2>/dev/null || true"
+_GONE = (
+    "EFM cannot start, so the project memory is off: its package or its Python was removed or moved. "
+    f"Install efm-memory again and run `efm init`, or delete its hooks from {LOCAL_SETTINGS}."
+)
+
+
+def command(event: str) -> str:
+    """What the client's shell runs. It exits 0 even if Python is gone, since status 2 would block the agent.
+
+    -E and -P keep PYTHON* variables and the script's folder out of the imports, and -S skips `site`, which
+    the launcher sets up only if it is needed. A reinstall under another Python version moves the launcher
+    but not the interpreter, so the slower `-m efm` comes second.
+    """
+    python, launcher = (
+        path.replace(os.sep, "/") for path in (sys.executable, asset("hooks", wiring.LAUNCHER))
+    )
+    fallback = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
+    ways = ([python, "-EPS", launcher], [python, "-EP", "-m", "efm", "hook"])
+    return " || ".join([*(f"{shlex.join(way)} 2>/dev/null" for way in ways), shlex.join(fallback)])
+
+
+def permissions(*, review: bool) -> list[str]:
+    commands = [*gate.READ_ONLY, *(() if review else gate.SAVING)]
+    return [f"Bash({command}:*)" for command in commands]
+
+
+def find_receipt(project: Project) -> Receipt:
+    """In a wired clone that has lost its receipt, every rule that EFM could have added is EFM's."""
+    if receipt := Receipt.load(project):
+        return receipt
+    if _wired(wiring.read_settings(project.absolute(LOCAL_SETTINGS))):
+        return Receipt(granted=permissions(review=False))
+    return Receipt.begin(project)
+
+
+def is_tracked(project: Project, path: str) -> bool:
+    return bool(git(project.root, "ls-files", "--", path))
+
+
+def is_ignored(project: Project, path: str) -> bool:
+    return git(project.root, "check-ignore", "--no-index", "--quiet", "--", path) is not None
+
+
+def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
+    settings = SettingsFile(changes, LOCAL_SETTINGS)
+    if not _wired(settings.data) and not any(rule in settings.allowed for rule in receipt.granted):
+        receipt.settings, receipt.granted = changes.read(LOCAL_SETTINGS), []
+    _wire(settings, portable=_keep_untracked(changes))
+    _grant(settings, receipt, review=review)
+    settings.save()
+
+
+def follow_review(changes: Changes, receipt: Receipt, *, review: bool) -> None:
+    """Add or withdraw the permissions to save, in a clone that is wired."""
+    settings = SettingsFile(changes, LOCAL_SETTINGS)
+    if _wired(settings.data):
+        _grant(settings, receipt, review=review)
+        settings.save()
+
+
+def uninstall(changes: Changes, receipt: Receipt) -> None:
+    settings = SettingsFile(changes, LOCAL_SETTINGS)
+    settings.remove_hooks(wiring.is_ours)
+    settings.revoke(receipt.granted)
+    if not settings.means(changes.read(LOCAL_SETTINGS)) and settings.means(receipt.settings):
+        changes.write(LOCAL_SETTINGS, receipt.settings)
+    else:
+        settings.save()
+
+
+def _wired(settings: Json) -> bool:
+    return any(wiring.is_ours(hook) for _, _, hook in wiring.hooks_in(settings))
+
+
+def _wire(settings: SettingsFile, *, portable: bool) -> None:
+    wanted: Json = {}
+    for event, group in wiring.table().items():
+        hook = {**group["hooks"][0], "command": PORTABLE_COMMAND if portable else command(event)}
+        wanted[event] = {**group, "hooks": [hook]}
+    present = [
+        (event, group) for event, group, hook in wiring.hooks_in(settings.data) if wiring.is_ours(hook)
+    ]
+    if len(present) != len(wanted) or dict(present) != wanted:
+        settings.remove_hooks(wiring.is_ours)
+        for event, group in wanted.items():
+            settings.add_hooks(event, group)
+
+
+def _grant(settings: SettingsFile, receipt: Receipt, *, review: bool) -> None:
+    wanted = permissions(review=review)
+    settings.revoke(rule for rule in receipt.granted if rule not in wanted)
+    kept = [rule for rule in receipt.granted if rule in wanted]
+    receipt.granted = sorted({*kept, *settings.allow(wanted)})
+
+
+def _keep_untracked(changes: Changes) -> bool:
+    """Have git ignore the settings file. True if it is too late for that."""
+    if is_tracked(changes.project, LOCAL_SETTINGS):
+        changes.warnings.append(
+            f"git tracks {LOCAL_SETTINGS}, so the hooks there rely on `efm` being on PATH, which is slower. "
+            f"Run `git rm --cached {LOCAL_SETTINGS}`, then `efm init` again."
+        )
+        return True
+    if not is_ignored(changes.project, LOCAL_SETTINGS):
+        changes.write_text(IGNORE.path, IGNORE.put(changes.text(IGNORE.path), "/settings.local.json\n"))
+    return False

@@ -1,0 +1,85 @@
+"""The start of a context: a few lines of orientation, and whatever needs a person."""
+
+from __future__ import annotations
+
+from efm.agents.claude.install.wiring import missing_hooks
+from efm.agents.claude.turn import Turn
+from efm.core.text import count, one_line
+from efm.delivery.context import Context, prune
+from efm.drafts.listing import count_pending
+from efm.store import health, jobs
+from efm.store.failures import failures
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.claude.call import Call
+    from efm.index.reader import Index
+
+_TOPICS = 8
+_MOST_CONCERNS = 6
+
+
+def on_start(call: Call) -> None:
+    index, rules = call.index, call.rules
+    concerns = _concerns(call, index)
+    text = "\n".join([*_orientation(index), *_listed(concerns)])
+    call.tell_model(text)
+    # Findings are about single entries, which the model should hear of only when they apply.
+    if for_user := _listed(concerns + jobs.take_notices(call.project, for_start=True)):
+        call.tell_user("\n".join(for_user))
+    with Turn(call) as turn:
+        if call.text("source") != "resume":
+            turn.context.clear()
+        # The client reads these after this hook, and does not report the ones that the hook has just written.
+        for name, rule in rules.items():
+            if not rule["paths"]:
+                turn.context.load(name, rule)
+        if turn.keep():
+            prune(call.project)
+        turn.record({"characters": len(text)})
+
+
+def on_subagent(call: Call) -> None:
+    """A subagent is a context of its own. Unreported, one kind gets its parent's unscoped rule files."""
+    if call.agent and call.text("agent_type") == "general-purpose":
+        with Turn(call) as turn:
+            turn.context.seen = Context(call.project, call.session).always | turn.context.seen
+            turn.keep()
+
+
+def _orientation(index: Index | None) -> list[str]:
+    if index is None:
+        return ["EFM project memory: the index is catching up in the background. Guards hold meanwhile."]
+    totals = index.meta["totals"]
+    if not totals["live"] + totals["archived"]:
+        return ["EFM project memory: no entries yet. /memory-save keeps a lesson."]
+    kinds = [f"{totals['hard']:,} hard"] if totals["hard"] else []
+    kinds += [f"{totals['guards']:,} guarded"] if totals["guards"] else []
+    detail = f" ({', '.join(kinds)})" if kinds else ""
+    lines = [
+        f"EFM project memory: {count(totals['live'], 'entry')}{detail}. "
+        "They arrive when they apply; `efm search WORDS` finds others."
+    ]
+    if topics := index.top_tags(_TOPICS):
+        lines.append("Topics: " + ", ".join(one_line(tag, 30) for tag, _ in topics))
+    return lines
+
+
+def _concerns(call: Call, index: Index | None) -> list[str]:
+    project, error = call.project, call.store.settings.error
+    found = health.concerns(call.store, index) if index else [error] if error else []
+    found += [f"{failure} (`efm doctor`)" for failure in failures(project, untold=True)]
+    if missing := missing_hooks(project):
+        found.append(f"hooks are missing from the settings: {', '.join(missing)} (`efm init`)")
+    if drafts := count_pending(project, call.config):
+        found.append(f"{count(drafts, 'draft')} to review (`efm review`)")
+    return found
+
+
+def _listed(found: list[str]) -> list[str]:
+    if len(found) > _MOST_CONCERNS:
+        found = [
+            *found[: _MOST_CONCERNS - 1],
+            f"{len(found) - _MOST_CONCERNS + 1} more notices (`efm status`)",
+        ]
+    return [f"EFM: {one_line(concern.removeprefix('EFM: '), 400)}" for concern in found]

@@ -1,0 +1,1 @@
+"""`efm evolve`, `consolidate` and `reason`: what entries say about each other. It only advises."""

@@ -1,0 +1,1 @@
+"""Harvest: what somebody marked on purpose in a conversation."""

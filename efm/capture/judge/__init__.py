@@ -1,0 +1,1 @@
+"""Having a model judge conversations in the background."""

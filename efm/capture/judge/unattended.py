@@ -1,0 +1,114 @@
+"""The unattended judge: a model that the user has allowed drafts lessons from conversations that are over.
+
+It is a process of its own, since one call can outlast the worker's whole allowance of time.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from efm.capture.digest.judged import Judged, unjudged
+from efm.core.lock import BusyError
+from efm.core.project import Project
+from efm.providers import ProviderError, allowance, consent
+from efm.store import Store, jobs
+from efm.store.failures import record_failure, record_success
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+SECONDS_A_CALL = 300
+QUIET_SECONDS = 1800
+_WAIT_SECONDS = 10  # `/clear` ends one conversation and starts another, and each may start a judge
+_NAME = "The unattended judge"
+
+
+def job(store: Store, ended: str = "") -> list[str]:
+    """The worker's part: start the judge if it has work. `ended` is a transcript that was just closed."""
+    if _grant(store) and allowance.left() and _due(store.project, ended):
+        jobs.detach("efm.capture.judge.unattended", store.project.root, ended)
+    return []
+
+
+def run(project: Project, ended: str = "") -> None:
+    """Judge page after page. What a failure, the cap or another judge leaves over waits for a later start."""
+    try:
+        with suppress(BusyError), allowance.turn(_WAIT_SECONDS):
+            while allowance.left() and _judge_page(Store(project), ended):
+                record_success(project, _NAME)
+    except Exception as error:
+        if os.path.isdir(project.cache()):  # the project may have been deleted under us
+            record_failure(project, _NAME, error)
+
+
+def standing(store: Store) -> Json:
+    """For `status`: how many conversations are `unjudged`, who is the `judge`, and today's `calls_left`."""
+    try:
+        grant = _grant(store)
+    except ProviderError:
+        grant = None  # the next start records why
+    return {
+        "unjudged": len(unjudged(store.project)),
+        "judge": grant.provider if grant else None,
+        "calls_left": allowance.left() if grant else None,
+    }
+
+
+def _grant(store: Store) -> consent.Grant | None:
+    return consent.judge_of(store.project) if store.config.v3.auto_draft_from_conversation else None
+
+
+def _due(project: Project, ended: str) -> list[str]:
+    """Newest first, so that a backlog does not use up the cap before today's lessons."""
+    quiet = time.time() - QUIET_SECONDS
+    return [
+        path
+        for path in unjudged(project)
+        if os.path.getmtime(path) < quiet or os.path.basename(path) == os.path.basename(ended)
+    ]
+
+
+def _judge_page(store: Store, ended: str) -> bool:
+    """Whether there was a page to judge. Consent is read anew for each, so that revoking stops a run."""
+    from efm.capture.conversation.harvest import announcement
+    from efm.capture.digest.conversations import Conversations
+    from efm.capture.digest.instruction import LESSONS
+    from efm.capture.digest.pages import mark_judged, next_page
+    from efm.capture.judge.reply import Lessons
+    from efm.drafts.pending import Drafts
+    from efm.providers.language import ask_judge
+
+    if not (grant := _grant(store)):
+        return False
+    due = _due(store.project, ended)
+    page = next_page(store, Conversations(store, due))
+    if not page.mark:  # what holds no words needs no call, and should not count as waiting
+        wordless = takewhile(lambda item: not item.text, Conversations(store, due))
+        Judged(positions=dict(item.reaches for item in wordless if item.reaches)).add_to(store.project)
+        return False
+    allowance.spend()
+    reply = ask_judge(
+        grant, store.config, system=LESSONS, prompt=page.text, reply=Lessons, seconds=SECONDS_A_CALL
+    )
+    cited = [lesson for lesson in reply.entries if set(lesson.source) & set(page.sources)]
+    entries = [lesson.model_dump(exclude_none=True) for lesson in cited]
+    drafts = Drafts(store).propose(entries, by="judge")
+    mark_judged(store, page.mark)
+    refused = [f"{_NAME}: {warning}" for warning in store.warnings[:1]]
+    jobs.leave_notices(store.project, announcement(drafts) + refused)
+    return True
+
+
+def main(root: str, ended: str) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwinding ends the child too
+    run(Project(root), ended)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

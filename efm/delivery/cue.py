@@ -1,0 +1,183 @@
+"""The text of a moment, as terms that entries are compared with."""
+
+from __future__ import annotations
+
+import os
+from itertools import pairwise
+
+from efm.text.words import FOREIGN, stem, surprise, tokens
+
+_MOST_CHARACTERS = 12_000  # of a longer text, the start and the end are read
+_SMALL_EDIT = 1000
+_BACKGROUND = 0.6  # the weight of a term that only says where the work is
+
+# Programs that only look, or move about. Their arguments name things without doing anything to them.
+_HARMLESS = frozenset(
+    "awk cat cd cut diff du echo efm egrep fd file find grep head jq less ls man mkdir more "  # noqa: SIM905
+    "nl printf pwd realpath rg sed sleep sort stat tail test touch tr tree true type uniq wc which".split()
+)
+_STARTERS = frozenset(
+    ["env", "nohup", "npx", "sudo", "time", "uvx", "xargs", "python -m", "python3 -m"]
+    + [f"{tool} {verb}" for tool in ("bundle", "pipenv", "poetry", "uv") for verb in ("exec", "run")]
+)
+_CHATTER = frozenset(map(stem, tokens("ok okay yes yep yeah nope sure thanks please proceed ahead lgtm")))
+_READERS = ("cat", "head", "nl", "sed", "tail")
+_SUITES = ("aws", "az", "gcloud", "gh", "docker compose", "go mod")  # whose programs have two words
+_MOST_STEPS = 20
+_GIT_LOOKS = ("blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status")
+
+
+class Cue:
+    """`stems` are in order, with "" where a phrase ends. `terms` has a word and a weight for each stem.
+
+    `text` is what was read, in lower case, and `path` the file being edited.
+    """
+
+    def __init__(self, moment: str, path: str = "") -> None:
+        self.moment = moment
+        self.path = path
+        self.text = ""
+        self.stems: list[str] = []
+        self.terms: dict[str, tuple[str, float]] = {}
+        self.pairs: dict[tuple[str, str], float] = {}  # neighbours, in alphabetical order, and their weight
+        self.calls: set[tuple[str, str]] = set()  # the pairs that are a program and its subcommand
+        self.programs: list[str] = []
+        self.setting: list[str] = []  # stems that are near every other
+        self._stemmed = {"": ""}
+        self._starts: set[str] = set()
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it seems to be in another language than English."""
+        return 5 * sum(word in FOREIGN or not word.isascii() for word, _ in self.terms.values()) >= len(
+            self.terms
+        )
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether there is more to it than `yes` or `go ahead`: a few words, however plain, or a rare one."""
+        said = [key for key in list(self.terms)[:50] if key not in _CHATTER]
+        return len(said) >= 3 or sum(max(surprise(key) - 4, 0) for key in said) >= 4
+
+    def add(self, text: str, weight: float = 1.0, *, paired: bool = True) -> list[str]:
+        text = _cut(text)
+        self.text += text.lower() + "\n"
+        words, stemmed = tokens(text), self._stemmed
+        for word in dict.fromkeys(filter(None, words)):
+            key = stemmed[word] = stemmed.get(word) or stem(word)
+            if weight > self.terms.get(key, ("", 0))[1]:
+                self.terms[key] = (word, weight)
+        self._starts.update(word[:3] for pair in stemmed.items() for word in pair)
+        added = [stemmed[word] for word in words]
+        self.stems += [*added, ""]
+        for a, b in set(pairwise(added)) if paired else ():
+            if a and b and a != b:
+                self.pairs.setdefault((a, b) if a < b else (b, a), weight)
+        return added
+
+    def stems_of(self, text: str) -> list[str]:
+        """Another text's stems, for comparing. A word that cannot be one of these is left as it is."""
+        known, starts = self._stemmed, self._starts
+        return [known.get(word) or stem(word) if word[:3] in starts else word for word in tokens(text)]
+
+    def joins(self, pair: tuple[str, str]) -> bool:
+        """Whether two stems are parts of one name here, as in `delete_all` or `deleteAll`."""
+        a, b = (self.terms[key][0] for key in pair)
+        return any(name in self.text for name in (a + b, b + a, f"{a}_{b}", f"{b}_{a}"))
+
+    def add_setting(self, text: str) -> None:
+        self.setting += self.add(text, _BACKGROUND)
+
+    def add_around_paths(self, text: str) -> None:
+        """A path that a command or a traceback mentions is where the matter is, and not the matter."""
+        lines = [line.split() for line in _cut(text).split("\n")]
+        self.add("\n".join(" ".join(word for word in line if "/" not in word) for line in lines))
+        self.add("\n".join(word for line in lines for word in line if "/" in word), _BACKGROUND)
+
+
+def of_prompt(prompt: str) -> Cue:
+    cue = Cue("prompt")
+    cue.add_around_paths(prompt)
+    return cue
+
+
+def of_edit(path: str, old: str, new: str) -> Cue:
+    """The lines that the edit brings, and in the background those that it keeps or takes away."""
+    cue, before = Cue("edit", path), set(map(str.strip, old.split("\n")))
+    cue.add("\n".join(line for line in new.split("\n") if line.strip() not in before))
+    if len(old) < _SMALL_EDIT:
+        cue.add(old, _BACKGROUND)
+    cue.add_setting(path.rpartition(".")[0] or path)
+    return cue
+
+
+def of_command(command: str) -> Cue:
+    cue = Cue("command")
+    for words in filter(None, map(_doing, steps(command)[:_MOST_STEPS])):
+        length = 2 if words[0] in _SUITES or " ".join(words[:2]) in _SUITES else 1
+        program, arguments = " ".join(words[:length]).rpartition("/")[2].lower(), " ".join(words[length:])
+        cue.programs.append(program)
+        # That an entry mentions the program says little: what matters is what the program is told to do.
+        last = cue.add(program, _BACKGROUND / length, paired=False)[-1:]
+        cue.add_around_paths(arguments)
+        if last and (first := [stem(word) for word in tokens(arguments)[:1] if word and word != last[0]]):
+            pair = (min(last + first), max(last + first))
+            cue.pairs[pair] = 1.0 if "/" not in words[length] else _BACKGROUND
+            cue.calls.add(pair)
+    return cue
+
+
+def of_failure(command: str, error: str) -> Cue:
+    cue = Cue("failure")
+    cue.add_around_paths(error.partition("\n")[2] if error.startswith("Exit code") else error)
+    cue.add_setting("\n".join(" ".join(_doing(words)) for words in steps(command))[:200])
+    return cue
+
+
+def steps(command: str) -> list[list[str]]:
+    """The words of each program's call, roughly: a mistake here costs only a piece of advice."""
+    text = command[:_MOST_CHARACTERS].replace("\\\n", " ")
+    if "<<" in text:  # a here-document is data
+        start, _, rest = text.partition("<<")
+        text = start + rest.partition("\n")[0]
+    found: list[list[str]] = [[]]
+    quote = word = ""
+    for character in text + "\n":
+        if quote:
+            quote, word = ("", word) if character == quote else (quote, word + character)
+        elif character in "'\"":
+            quote = character
+        elif character in " \t\n;&|()":
+            found[-1] += [word] if word else []
+            found += [] if character in " \t" else [[]]
+            word = ""
+        else:
+            word += character
+    return [words for words in found if words]
+
+
+def printed_files(command: str) -> list[str]:
+    """The words that may name files which the command shows to the agent."""
+    found, folder = [], ""
+    for program, *words in steps(command):
+        if program == "cd" and words:
+            folder = os.path.join(folder, words[-1])
+        elif program in _READERS and "-i" not in words and not any(word[0] == ">" for word in words):
+            found += [os.path.join(folder, word) for word in words if word[0] != "-"]
+    return found
+
+
+def _doing(words: list[str]) -> list[str]:
+    """Without what only looks or only starts another program, and without messages for people."""
+    while words[1:] and ("=" in words[0] or words[0] in _STARTERS or " ".join(words[:2]) in _STARTERS):
+        words = words[1 if "=" in words[0] or words[0] in _STARTERS else 2 :] or ["true"]
+    if words[0] in _HARMLESS:
+        return []
+    if words[0] in ("git", "gh"):
+        return [] if words[1:] and words[1] in _GIT_LOOKS else [word for word in words if " " not in word]
+    return words
+
+
+def _cut(text: str) -> str:
+    half = _MOST_CHARACTERS // 2
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}\n{text[-half:]}"

@@ -1,0 +1,86 @@
+"""What `efm why` says: which entries apply to a file, and what the hooks last did."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from efm.core import globs
+from efm.core.record import Record
+from efm.delivery import ledger
+from efm.delivery.briefing import Standing, label
+from efm.delivery.by_place import Places
+from efm.index.reader import LIVE, Index, marks
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+    from efm.schema.config import Config
+
+_MOST_SHOWN = 50
+_MOST_RETIRED = 10
+
+
+def of_file(index: Index, config: Config, rules: Json, path: str) -> Json:
+    places = Places(index, path)
+    found = places.first(_MOST_SHOWN)
+    records = index.many(candidate.id for candidate in found)
+    entries = [
+        {
+            **_brief(record),
+            "why": candidate.reasons[0],
+            "arrives": _routes(record, config, rules),
+            "doubts": Standing(index, record).doubts,
+        }
+        for candidate, record in zip(found, records, strict=True)
+    ]
+    return {"path": path, "total": places.count(), "entries": entries, "retired": _retired(index, places)}
+
+
+def of_last(index: Index) -> Json:
+    """The last delivery, and the last silence if one has followed it."""
+    known = ledger.read(index.project)
+    return {name: known[name] and _with_titles(index, known[name]) for name in ("delivery", "silence")}
+
+
+def _with_titles(index: Index, account: Json) -> Json:
+    def titled(item: Json) -> Json:
+        record = index.get(item["id"])
+        return {**item, "title": record.title if record else None}
+
+    filled = {"corrected": [], "left_out": 0, **account}
+    return filled | {key: list(map(titled, account.get(key, []))) for key in ("delivered", "passed_over")}
+
+
+def _brief(record: Record) -> Json:
+    return {
+        "id": record.id,
+        "title": record.title,
+        "kind": label(record),
+        "rule": record.rule or record.implication,
+    }
+
+
+def _routes(record: Record, config: Config, rules: Json) -> list[str]:
+    hooks, routes = config.hooks, []
+    if record.id in rules:
+        routes.append("by its rule file" + ("" if rules[record.id]["paths"] else ", in every conversation"))
+    elif hooks.pre_edit_search_enabled:
+        routes.append("by a hook, when the file is read or edited")
+    if record.urgency == 0 and hooks.pre_edit_search_enabled and hooks.hold_unseen_s1:
+        routes.append("by holding back an edit, if it has not been seen")
+    if record.guard and (record.guard.get("on") or "edit") == "edit":
+        routes.append("by its guard, when an edit breaks it")
+    return routes or ["only by search, since hooks.pre_edit_search_enabled is off"]
+
+
+def _retired(index: Index, places: Places) -> list[Json]:
+    """Those that would apply, were they not archived or deprecated."""
+    prefixes = globs.prefixes(places.path)
+    rows = index.db.execute(
+        f"SELECT DISTINCT id FROM places CROSS JOIN entries USING (n) WHERE prefix IN ({marks(prefixes)}) "
+        f"AND pattern IN ({marks(places.patterns)}) AND state > {LIVE} ORDER BY id LIMIT {_MOST_RETIRED}",
+        [*prefixes, *places.patterns],
+    )
+    return [
+        {"id": record.id, "title": record.title, "state": "deprecated" if record.deprecated else "archived"}
+        for record in index.many(name for (name,) in rows.fetchall())
+    ]

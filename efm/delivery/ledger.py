@@ -1,0 +1,50 @@
+"""Local counts of what the hooks did, and the reasons for the last delivery and the last silence."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from efm.core import files, quick
+from efm.core.lock import FileLock
+from efm.core.project import Project
+from efm.delivery.context import FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+COUNTS = ("moments", "deliveries", "delivered", "corrections", "blocked", "held", "asked", "characters")
+_WAIT_SECONDS = 2.0
+
+
+def lock(project: Project) -> FileLock:
+    """Over the ledger and every context."""
+    folder = project.cache(FOLDER)
+    if not os.path.isdir(folder):
+        project.make_cache(FOLDER)
+    return FileLock(os.path.join(folder, "lock"), _WAIT_SECONDS)
+
+
+def read(project: Project) -> Json:
+    """`since`, `counts`, and the last `delivery` and `silence`, each None if there has been none."""
+    try:
+        known = quick.loads(files.read_text(project.cache(FOLDER, "ledger.json")))
+        counts = {name: int(known["counts"][name]) for name in COUNTS}
+        return {"counts": counts, **{name: known[name] for name in ("since", "delivery", "silence")}}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {"counts": dict.fromkeys(COUNTS, 0), "since": None, "delivery": None, "silence": None}
+
+
+def record(project: Project, counts: dict[str, int], account: Json | None = None) -> None:
+    """Hold `lock`. An account has ids, paths and the entries' own words: never a prompt, code or output."""
+    known = read(project)
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    known["since"] = known["since"] or now
+    for name, number in counts.items():
+        known["counts"][name] += number
+    if account and (account.get("delivered") or account.get("corrected")):
+        known.update(delivery={"at": now, **account}, silence=None)
+    elif account:
+        known["silence"] = {"at": now, **account}
+    files.write_atomic(project.cache(FOLDER, "ledger.json"), quick.dumps(known))

@@ -1,0 +1,110 @@
+"""Quotes as evidence: the words have to be in the conversation, the file or the commit that is cited."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from efm.core.errors import InvalidError
+from efm.core.git import git
+from efm.core.project import Project
+from efm.core.secrets import REDACTED, redact
+from efm.core.sources import Source, parse_source
+from efm.core.text import one_line
+from efm.drafts import transcript_files
+from efm.drafts.transcript import Transcript, Turn
+from efm.evidence.document import Document, Documents
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
+
+_RECENT_BYTES = 4_000_000
+_SHORTEST_QUOTE = 8
+
+
+def current_session() -> str | None:
+    """The conversation whose agent is running this command."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID") or None
+
+
+def current_request(project: Project) -> str | None:
+    """The last thing that the user asked that agent."""
+    path = transcript_files.of_session(project, current_session() or "")
+    prompts = [turn.text for turn in _turns(path, _RECENT_BYTES) if turn.role == "user"] if path else []
+    return prompts[-1] if prompts else None
+
+
+def cite(project: Project, entry: Json) -> Json:
+    """The entry, citing what its `_meta.quote` is from. InvalidError if the words are not there."""
+    quote, given = entry["_meta"].get("quote"), entry.get("source") or []
+    sources = [parse_source(source) for source in given]
+    sessions = [source.name for source in sources if source.kind == "conversation"]
+    if not sessions and not quote:
+        return entry
+    if not isinstance(quote, str) or len(_squeeze(quote)) < _SHORTEST_QUOTE:
+        raise InvalidError("quote: give at least a few of the source's exact words, with --quote")
+    for session in sessions:
+        _check(project, session, quote)
+    if sessions or any(_holds(_text_of(project, source), quote) for source in sources):
+        return entry
+    current = current_session()
+    if current and (not sources or _was_said(transcript_files.of_session(project, current), quote)):
+        _check(project, current, quote)
+        return {**entry, "source": [*given, f"conversation:{current}"]}
+    if not sources:
+        raise InvalidError("quote: outside Claude Code, also give its source, as conversation:<session id>")
+    raise InvalidError(
+        f"quote: {one_line(quote, 60)!r} is not in {one_line(', '.join(given), 200)}. Give its exact words, "
+        "or cite where they were said, as conversation:<session id>"
+    )
+
+
+def _check(project: Project, session: str, quote: str) -> None:
+    path = transcript_files.of_session(project, session)
+    if not path:
+        raise InvalidError(
+            f"source: conversation:{one_line(session, 80)} has no transcript on this machine, so the quote "
+            "cannot be checked. Cite a file or a commit instead"
+        )
+    if not _was_said(path, quote):
+        raise InvalidError(
+            f"quote: neither the user nor the agent said {one_line(quote, 60)!r} in conversation:{session}. "
+            "Give the exact words; tool output and private text do not count"
+        )
+
+
+def _was_said(path: str | None, quote: str) -> bool:
+    turns = (turn for reach in (_RECENT_BYTES, None) for turn in _turns(path, reach)) if path else ()
+    return any(_holds(turn.own_words, quote) for turn in turns)
+
+
+def _text_of(project: Project, source: Source) -> str:
+    """A commit's message and change, or the cited part of a file."""
+    if source.kind == "commit":
+        plain = ["--no-color", "--no-ext-diff", "--encoding=UTF-8", "--format=%B"]
+        return git(project.root, "show", *plain, source.name, "--") or ""
+    with suppress(InvalidError):  # intake says what is wrong with a source
+        if source.path and isinstance(document := Documents(project).open_cited(source), Document):
+            first, last = source.lines or (1, len(document.rows))
+            return "\n".join(document.rows[first - 1 : last])
+    return ""
+
+
+def _holds(text: str, quote: str) -> bool:
+    return _squeeze(quote) in _squeeze(redact(text) if REDACTED in quote else text)
+
+
+def _turns(path: str, reach: int | None) -> Iterator[Turn]:
+    try:
+        with open(path, "rb") as file:
+            yield from Transcript(file, max(0, os.path.getsize(path) - reach) if reach else 0)
+    except OSError:
+        return  # an unreadable transcript bears out no quote
+
+
+def _squeeze(text: str) -> str:
+    """Only the letters and digits, since a quote is retyped with other spacing and quotation marks."""
+    return re.sub(r"[\W_]+", "", text).casefold()

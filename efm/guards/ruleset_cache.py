@@ -1,0 +1,66 @@
+"""The checks of a project's rulesets, kept ready so that a hook need not import pydantic."""
+
+from __future__ import annotations
+
+import os
+
+from efm import __version__
+from efm.core import globs, quick
+from efm.core.errors import EfmError
+from efm.core.files import read_text, signature, write_atomic
+from efm.core.project import Project
+from efm.core.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.core.record import Json
+    from efm.schema.config import Config
+
+
+def ruleset_files(project: Project, config: Config) -> list[str]:
+    """As they are named, from the project's root. A configured one may be missing or outside the project."""
+    folder = os.path.join(project.store, "rules")
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    found = [os.path.relpath(os.path.join(folder, name), project.root) for name in names]
+    return [
+        *(path.replace(os.sep, "/") for path in found if path.lower().endswith(".json")),
+        *config.verify.rulesets,
+    ]
+
+
+def candidates(project: Project, config: Config, on: str, path: str, text: str) -> list[Record]:
+    """The checks on "edit" (of `path`) or "command" that could match the text, as entries."""
+    if not (files := ruleset_files(project, config)):
+        return []
+    lowered = text.lower()
+    records = [
+        Record(check["entry"])
+        for check in _checks(project, config, files)
+        if check["on"] == on and any(needle in lowered for needle in check["needles"] or [""])
+    ]
+    return [r for r in records if on == "command" or any(globs.matches(pattern, path) for pattern in r.paths)]
+
+
+def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
+    cache = project.cache("rulesets.json")
+    key = [__version__, config.paths, files, [signature(project.absolute(path)) for path in files]]
+    try:
+        kept = quick.loads(read_text(cache))
+        if kept["key"] == key:
+            return list(kept["checks"])
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    from efm.guards.engine import guards_of
+    from efm.guards.literals import needles
+    from efm.guards.rulesets import load
+
+    guards = guards_of(load(project, config).records)
+    checks = [
+        {"on": guard.on, "needles": needles(guard.forbid), "entry": guard.record.data} for guard in guards
+    ]
+    try:
+        project.make_cache()
+        write_atomic(cache, quick.dumps({"key": key, "checks": checks}))
+    except (EfmError, OSError):
+        pass  # a read-only store is still guarded
+    return checks

@@ -1,0 +1,115 @@
+"""Trying a guard out before it is saved."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from efm.core import globs
+from efm.core.errors import InvalidError
+from efm.core.git import project_files
+from efm.core.project import Project
+from efm.core.record import Record
+from efm.core.text import count, one_line
+from efm.guards import literals
+from efm.guards.changes import Change, as_text, command_text, is_guarded, read_file, size_limit, tidy, visible
+from efm.guards.engine import Guard, introduced
+from efm.guards.stress import stress_texts
+from efm.guards.timer import TOO_SLOW, search_all
+
+MATCHES = "The guard matches"
+
+_SURVEY_SECONDS = 5.0
+_SURVEY_BATCH = 200
+
+
+def review_guard(project: Project, record: Record) -> list[str]:
+    """Notes for whoever saves the entry. InvalidError if its guard is unsafe or fails its own examples."""
+    if not record.guard:
+        return []
+    guard = Guard(record)
+    try_out(guard)
+    notes = []
+    if not record.hard and (record.guard.get("action") or "deny") == "deny":
+        notes.append("Only a hard entry can deny, so this guard will warn.")
+    return notes + (_survey(project, guard) if guard.on == "edit" else [])
+
+
+def try_out(guard: Guard) -> None:
+    """InvalidError unless the guard is complete, quick, and right about its examples."""
+    if guard.flaw:
+        raise InvalidError(
+            f'guard: {guard.flaw}. Example: "paths": ["src/**"], "guard": {{"forbid": "eval"}}.'
+        )
+    for field, pattern in (("forbid", guard.forbid), ("unless", guard.unless)):
+        if pattern:
+            _try_pattern(f"guard.{field}", pattern)
+    for kind in ("bad", "good"):
+        _try_examples(guard, kind)
+
+
+def _try_pattern(field: str, pattern: str) -> None:
+    try:
+        literals.parse(pattern, strict=True)
+    except ValueError as error:
+        raise InvalidError(
+            f"{field} is not a valid regular expression: {error}. It is read as Python's `re` reads it; "
+            "put a backslash before a bracket or another sign that is meant literally."
+        ) from None
+    answers = search_all([("", pattern, "", text) for text in ["", "a", "0 -", *stress_texts(pattern)]])
+    if TOO_SLOW in answers:
+        raise InvalidError(
+            f"{field} is unsafe: it backtracks without end on a short text that almost matches. Remove a "
+            "repetition that is nested in another or can match the same text, as in (a+)+ or (a|aa)*."
+        )
+    if isinstance(answers[0], str):
+        raise InvalidError(f"{field}: {answers[0]}. Correct it and try again.")
+    if all(answers[:3]) and "(?!" not in pattern:
+        raise InvalidError(
+            f"{field} matches every text, even an empty one. Look for a stray `|` or `*` in it."
+        )
+
+
+def _try_examples(guard: Guard, kind: str) -> None:
+    examples = (guard.record.guard or {}).get(kind) or []
+    if not isinstance(examples, list) or not all(isinstance(example, str) for example in examples):
+        raise InvalidError(f"guard.{kind} must be a list of text.")
+    texts = [command_text(example) if guard.on == "command" else tidy(example) for example in examples]
+    answers = search_all([(guard.record.id, guard.forbid, guard.unless, text) for text in texts])
+    for example, answer in zip(examples, answers, strict=True):
+        if isinstance(answer, str):
+            raise InvalidError(f"guard.{kind}: {answer} on {example!r:.80}. Simplify the pattern.")
+        if bool(answer) != (kind == "bad"):
+            fault = "flags its good" if answer else "does not flag its bad"
+            raise InvalidError(f"guard {fault} example {example!r:.200}. Correct the pattern or the example.")
+
+
+def _survey(project: Project, guard: Guard) -> list[str]:
+    """How the guard fares on the code that is there."""
+    paths = [
+        path
+        for path in project_files(project.root)
+        if is_guarded(path) and any(globs.matches(pattern, path) for pattern in guard.record.paths)
+    ]
+    deadline = time.monotonic() + _SURVEY_SECONDS
+    places, notes, seen = [], [], 0
+    while seen < len(paths) and time.monotonic() < deadline:
+        batch = paths[seen : seen + _SURVEY_BATCH]
+        found, skipped = introduced([guard], list(_as_new(project, batch)))
+        places += [f"{violation.path}:{violation.line}" for violation in found]
+        notes += [f"The guard cannot check {skip.path}: {skip.reason}. Simplify it." for skip in skipped]
+        seen += len(batch)
+    summary = f"{MATCHES} {count(len(places), 'existing line')}"
+    if seen < len(paths):
+        summary += f" in the first {seen:,} of {len(paths):,} files"
+    if places:
+        shown = ", ".join(places[:3]) + (", …" if places[3:] else "")
+        summary += f" ({one_line(shown)}); only new ones are stopped"
+    return [summary + ("." if paths else ": no file is within its `paths` yet."), *notes[:1]]
+
+
+def _as_new(project: Project, paths: list[str]) -> Iterator[Change]:
+    for path in paths:
+        data = read_file(project.absolute(path), size_limit(path)) if project.relative(path) else None
+        if data and len(data) <= size_limit(path):
+            yield Change(path, None, visible(path, as_text(data)))

@@ -1,1 +1,0 @@
-"""Ranking, and what to deliver when."""

@@ -1,0 +1,1 @@
+"""Answering a query: finding entries, ranking them, and following their links."""

@@ -1,0 +1,1 @@
+"""Creating a store, and changing its settings."""

@@ -1,0 +1,1 @@
+"""Reading words, sentences and shell commands. Nothing here knows of a store."""

@@ -1,0 +1,1 @@
+"""The verdict on two rules: the same, contradictory, or neither."""

@@ -1,1 +1,0 @@
-"""Rule files, evolution, consolidation and reasoning."""
