@@ -88,7 +88,7 @@ def apply(store: Store, planned: Consolidation) -> Consolidation:
                     raise InvalidError(f"{original.id} has just changed. Run `efm consolidate` again.")
                 save.change(original.id, {"deprecated": True}, {"superseded_by": entry.id})
             done.append(Proposal(entry, proposal.originals, proposal.left_out))
-    return Consolidation(done, [*planned.notes, *store.warnings], applied=bool(done))
+    return Consolidation(done, [*planned.notes, *map(str, store.notices)], applied=bool(done))
 
 
 def undo(save: Save, successor_id: str) -> list[str]:

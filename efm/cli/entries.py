@@ -156,16 +156,14 @@ def list_(tag: str | None, deprecated: bool, as_json: bool) -> None:
 
 
 def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
-    from efm.guards.trial import MATCHES
-
     for saved in results:
         if not as_json:
             say(one_line(f"{done if saved.written else idle} {saved.entry.id}: {saved.entry.title}"))
-        for warning in saved.warnings:
-            if MATCHES in warning:  # every guard gets this count, and it is no fault
-                say(warning, err=True)
+        for notice in saved.notices:
+            if notice.kind == "survey":
+                say(str(notice), err=True)
             else:
-                warn(warning)
+                warn(str(notice))
 
 
 def _report_one(saved: Saved, done: str, as_json: bool) -> None:

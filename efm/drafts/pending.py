@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from efm.core import files, times
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.lock import FileLock
+from efm.core.notices import Notice
 from efm.core.record import Record
 from efm.core.secrets import redact, strip_private
 from efm.core.text import one_line
@@ -34,7 +35,7 @@ _LONGEST_REQUEST = 200
 
 
 class Drafts:
-    """What was skipped, and why, is left in `store.warnings`."""
+    """What was skipped, and why, is left in `store.notices`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -101,7 +102,7 @@ class Drafts:
                     raise InvalidError(
                         f"entry {number}: {error}" if len(requested) > 1 else str(error)
                     ) from None
-                self._store.warnings.append(f"A candidate was left out: {error}")
+                self._store.notices.append(Notice("refused", f"A candidate was left out: {error}"))
         if not prepared:
             return []
         with nullcontext() if dry_run else self._locked():
@@ -205,7 +206,9 @@ class Drafts:
                 repeats.add(record)
                 drafts.append(file_format.pending(record))
             elif explain:
-                self._store.warnings.append(f"No draft was made of {record.title!r}: {reason}.")
+                self._store.notices.append(
+                    Notice("skipped", f"No draft was made of {record.title!r}: {reason}.")
+                )
         return drafts
 
     def _delete(self, drafts: list[Record]) -> None:
@@ -230,6 +233,6 @@ class Drafts:
             try:
                 found.append((path, file_format.read(path)))
             except InvalidError as error:
-                if os.path.exists(path) and str(error) not in self._store.warnings:
-                    self._store.warnings.append(str(error))
+                if os.path.exists(path):
+                    self._store.notices.append(Notice("skipped", str(error)))
         return found

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.git import project_files
+from efm.core.notices import Notice
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
@@ -17,13 +18,11 @@ from efm.guards.engine import Guard, introduced
 from efm.guards.stress import stress_texts
 from efm.guards.timer import TOO_SLOW, search_all
 
-MATCHES = "The guard matches"
-
 _SURVEY_SECONDS = 5.0
 _SURVEY_BATCH = 200
 
 
-def review_guard(project: Project, record: Record) -> list[str]:
+def review_guard(project: Project, record: Record) -> list[Notice]:
     """Notes for whoever saves the entry. InvalidError if its guard is unsafe or fails its own examples."""
     if not record.guard:
         return []
@@ -31,7 +30,7 @@ def review_guard(project: Project, record: Record) -> list[str]:
     try_out(guard)
     notes = []
     if not record.hard and (record.guard.get("action") or "deny") == "deny":
-        notes.append("Only a hard entry can deny, so this guard will warn.")
+        notes.append(Notice("warning", "Only a hard entry can deny, so this guard will warn.", record.id))
     return notes + (_survey(project, guard) if guard.on == "edit" else [])
 
 
@@ -84,7 +83,7 @@ def _try_examples(guard: Guard, kind: str) -> None:
             raise InvalidError(f"guard {fault} example {example!r:.200}. Correct the pattern or the example.")
 
 
-def _survey(project: Project, guard: Guard) -> list[str]:
+def _survey(project: Project, guard: Guard) -> list[Notice]:
     """How the guard fares on the code that is there."""
     paths = [
         path
@@ -99,13 +98,15 @@ def _survey(project: Project, guard: Guard) -> list[str]:
         places += [f"{violation.path}:{violation.line}" for violation in found]
         notes += [f"The guard cannot check {skip.path}: {skip.reason}. Simplify it." for skip in skipped]
         seen += len(batch)
-    summary = f"{MATCHES} {count(len(places), 'existing line')}"
+    summary = f"The guard matches {count(len(places), 'existing line')}"
     if seen < len(paths):
         summary += f" in the first {seen:,} of {len(paths):,} files"
     if places:
         shown = ", ".join(places[:3]) + (", …" if places[3:] else "")
         summary += f" ({one_line(shown)}); only new ones are stopped"
-    return [summary + ("." if paths else ": no file is within its `paths` yet."), *notes[:1]]
+    summary += "." if paths else ": no file is within its `paths` yet."
+    failures = [Notice("warning", note, guard.record.id) for note in notes[:1]]
+    return [Notice("survey", summary, guard.record.id), *failures]
 
 
 def _as_new(project: Project, paths: list[str]) -> Iterator[Change]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from efm.core.notices import Notice
 from efm.core.project import Project
 from efm.store import Store
 
@@ -47,4 +48,6 @@ def _after_save(store: Store) -> None:
         if store.config.embedding.enabled:
             jobs.enqueue(store.project, "pipeline", steps=["sync_embeddings"])
     except Exception as error:
-        store.warnings.append(f"saved, but the rule files are behind: {error} Then run `efm rules`.")
+        store.notices.append(
+            Notice("warning", f"saved, but the rule files are behind: {error} Then run `efm rules`.")
+        )

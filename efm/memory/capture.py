@@ -94,7 +94,7 @@ class CaptureMethods(Base):
 
         store = self._store
         drafts = harvest(store, os.fspath(transcript), full=full, dry_run=dry_run)
-        return Entries(map(self._entry, drafts), store.warnings)
+        return Entries(map(self._entry, drafts), list(map(str, store.notices)))
 
     def digest(
         self,
@@ -121,4 +121,4 @@ class CaptureMethods(Base):
         from efm.drafts.pending import Drafts
 
         store = self._store
-        return Entries(map(self._entry, action(Drafts(store))), store.warnings)
+        return Entries(map(self._entry, action(Drafts(store))), list(map(str, store.notices)))

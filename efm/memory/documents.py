@@ -58,5 +58,5 @@ class DocumentMethods(Base):
         return self._drafted(store, found)
 
     def _drafted(self, store: Store, found: Found) -> Drafted:
-        left_out = [warning for warning in store.warnings if warning.startswith("A candidate")]
+        left_out = [str(notice) for notice in store.notices if notice.kind == "refused"]
         return Drafted(map(self._entry, found.drafts), found.notices + left_out)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from efm.core import limits
 from efm.core.errors import InvalidError, NotFoundError
+from efm.core.notices import Notice
 from efm.core.record import is_private_to
 from efm.memory.base import Base
 
@@ -24,10 +25,14 @@ _MOST_COMPARED = 50  # entries of one batch that are compared with their neighbo
 class Saved:
     """The stored `entry`, whether anything was `written`, and `warnings` for whoever saved it."""
 
-    def __init__(self, entry: Entry, written: bool, warnings: list[str]) -> None:
+    def __init__(self, entry: Entry, written: bool, notices: list[Notice]) -> None:
         self.entry = entry
         self.written = written
-        self.warnings = warnings
+        self.notices = notices
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(str, self.notices))
 
     def __repr__(self) -> str:
         return f"Saved({self.entry.id!r}, written={self.written})"
@@ -104,7 +109,9 @@ class EntryMethods(Base):
         compared = [record for record, written in stored if written][:_MOST_COMPARED]
         for done, record in enumerate(compared, 1):
             later = {other.id for other in compared[done:]}  # so that a pair is mentioned once
-            store.warnings += [f"{record.id}: {remark}" for remark in remarks(store, record, later)]
+            store.notices += [
+                Notice("warning", remark, record.id) for remark in remarks(store, record, later)
+            ]
         return self._saved(store, stored)
 
     def update(self, entry_id: str, fields: Mapping[str, Any]) -> Saved:
@@ -145,7 +152,7 @@ class EntryMethods(Base):
             save.recall_from_archive(entry_id)
             record = save.change(entry_id, {"deprecated": False}, {"superseded_by": None, "archived": None})
             if before.superseded_by:
-                store.warnings += undo(save, before.superseded_by)
+                store.notices += [Notice("warning", text) for text in undo(save, before.superseded_by)]
         return self._saved(store, [(record, bool(save.lines))])[0]
 
     def _change(self, entry_id: str, fields: Json, meta: Json) -> Saved:
@@ -159,8 +166,8 @@ class EntryMethods(Base):
         """A warning goes with the entry that it starts by naming, and any other with the last."""
         results = [Saved(self._entry(record), written, []) for record, written in stored]
         by_id = {saved.entry.id: saved for saved in results}
-        for warning in dict.fromkeys(store.warnings):
-            by_id.get(warning.partition(": ")[0], results[-1]).warnings.append(warning)
+        for notice in dict.fromkeys(store.notices):
+            by_id.get(notice.entry_id or "", results[-1]).notices.append(notice)
         return results
 
 

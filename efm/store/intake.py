@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from efm.core import git, limits, times
 from efm.core.errors import InvalidError
+from efm.core.notices import Notice
 from efm.core.places import named_files
 from efm.core.project import Project
 from efm.core.record import Record
@@ -35,9 +36,9 @@ _TEXT_FIELDS = {"title", "content", "rule", "implication"}
 class Intake:
     """Remembers the files that it has read, so use one for a batch and then let it go."""
 
-    def __init__(self, project: Project, warnings: list[str]) -> None:
+    def __init__(self, project: Project, notices: list[Notice]) -> None:
         self.project = project
-        self.warnings = warnings
+        self.notices = notices
         self._pinner = Pinner(project)
 
     @cached_property
@@ -99,13 +100,13 @@ class Intake:
         notes = [f"{key} is not a field that EFM knows; it is kept" for key in sorted(changed - set(FIELDS))]
         if record.hard and record.severity in (None, "S3") and changed & {"classification", "severity"}:
             notes.append("a hard entry should have severity S1 or S2; if it matters less, make it soft")
+        self.notices += [Notice("warning", note, record.id) for note in notes]
         if record.guard and changed & {"guard", "paths", "classification"}:
             from efm.guards.trial import review_guard
 
             if record.guard.get("on", "edit") == "edit" and not record.paths:
                 raise InvalidError('paths: an edit guard needs them stated, such as ["src/**/*.py"]')
-            notes += review_guard(self.project, record)
-        self.warnings += [f"{record.id}: {note}" for note in notes]
+            self.notices += review_guard(self.project, record)
         return record
 
     def _pattern(self, pattern: str) -> str:

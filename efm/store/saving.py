@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from efm.core import limits, times
 from efm.core.errors import InvalidError, NotFoundError
+from efm.core.notices import Notice
 from efm.core.record import Record, is_private_to
 from efm.index import projection
 from efm.index.reader import Index
@@ -77,10 +78,11 @@ class Save:
         if not known.conflicts and not Head(values, {}, set()).differences(head):
             return current
         if unasked := sorted({conflict["field"] for conflict in known.conflicts} - set(fields or ())):
-            self.store.warnings.append(
-                f"{entry_id}: this also settles its merge conflict over {', '.join(unasked)}, as it stood. "
+            text = (
+                f"this also settles its merge conflict over {', '.join(unasked)}, as it stood. "
                 f"The other side is in `efm show {entry_id} --history`."
             )
+            self.store.notices.append(Notice("warning", text, entry_id))
         return self._append(head, values, known)
 
     def _append(self, head: Head, values: Json, known: Folded | None) -> Record:
@@ -91,9 +93,8 @@ class Save:
             raise InvalidError(f"{values['id']} is past the limit of {limits.LINE_BYTES:,} bytes; shorten it")
         for target in values.get("links") or ():
             if (other := self._known(target)) and is_private_to(other.scope, self.log.scope):
-                self.store.warnings.append(
-                    f"{values['id']}: {target} is private, so teammates cannot follow the link"
-                )
+                text = f"{target} is private, so teammates cannot follow the link"
+                self.store.notices.append(Notice("warning", text, values["id"]))
         digest, lines = (known.digest, known.lines) if known else ("", 0)
         state = State([Version(line)])  # it descends from every head, so it alone is the entry
         folded = projection.project_state(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import Any, TypeVar
 
+    from efm.core.notices import Notice
     from efm.core.record import Json
     from efm.index.writer import Writer
     from efm.search.query import Results
@@ -49,7 +50,7 @@ class Store:
         self.logs = logs_of(project, self.config)
         self.log = self.logs[0]
         self.holds_lock = False
-        self.warnings: list[str] = []  # about what was prepared or saved
+        self.notices: list[Notice] = []  # about what was prepared or saved
         self._intake: Intake | None = None
 
     def own_logs(self) -> list[Log]:
@@ -98,7 +99,7 @@ class Store:
         if self._intake is None:
             from efm.store.intake import Intake
 
-            self._intake = Intake(self.project, self.warnings)
+            self._intake = Intake(self.project, self.notices)
         return self._intake
 
     def prepare(self, raw: object, provenance: Json) -> Record:

@@ -100,7 +100,7 @@ def _judge_page(store: Store, ended: str) -> bool:
     entries = [lesson.model_dump(exclude_none=True) for lesson in cited]
     drafts = Drafts(store).propose(entries, by="judge")
     mark_judged(store, page.mark)
-    refused = [f"{_NAME}: {warning}" for warning in store.warnings[:1]]
+    refused = [f"{_NAME}: {notice}" for notice in store.notices[:1]]
     jobs.leave_notices(store.project, announcement(drafts) + refused)
     return True
 
