@@ -15,7 +15,7 @@ from benchmarks.harness import Bench, table
 from efm.core.project import Project
 from efm.index.reader import discard
 from efm.index.vectors import Space
-from efm.providers.embedding import embedders
+from efm.providers.chain import embedders
 from efm.store import Store
 
 

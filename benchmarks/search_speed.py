@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import Bench, table
 from efm.core.project import Project
 from efm.index.vectors import Space
-from efm.providers.embedding import embedders
+from efm.providers.chain import embedders
 from efm.store import Store
 
 QUERIES = {

@@ -11,6 +11,7 @@ from efm import Memory
 from efm.core.project import Project
 from efm.index.reader import discard
 from efm.store import Store
+from efm.store.saving import saving
 
 FORBIDDEN = "forbidden_call("
 
@@ -26,7 +27,7 @@ def compaction(bench, root):
     store = Store(Project(root))
     ids = iter([record.id for record in store.records()])
     while batch := list(itertools.islice(ids, 10_000)):
-        with store.saving() as save:
+        with saving(store) as save:
             for name in batch:
                 save.change(name, meta={"reviewed": True})
     return bench.command(root, "compact", runs=1)

@@ -12,7 +12,7 @@ from efm.core.record import Record
 from efm.core.sources import Source
 
 if TYPE_CHECKING:
-    from efm.schema.sections.upkeep import Evolution, SourceQuality
+    from efm.schema.sections.analysis import Evolution, SourceQuality
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 _VALIDITY = {"intact": 1.0, "moved": 1.0, "changed": 0.25, "gone": 0.0}

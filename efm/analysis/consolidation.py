@@ -20,6 +20,7 @@ from efm.core.text import count
 from efm.schema.entry import validate
 from efm.store import Store
 from efm.store.intake import RESERVED_META, make_id
+from efm.store.saving import saving
 from efm.text.claims.claim import Claim
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def preview(store: Store, only: Sequence[str] = ()) -> Consolidation:
 def apply(store: Store, planned: Consolidation) -> Consolidation:
     """Save every proposal and supersede its originals, all in one write."""
     done = []
-    with store.saving() as save:
+    with saving(store) as save:
         for proposal in planned.proposals:
             entry = save.add(proposal.entry)
             for original in proposal.originals:

@@ -13,14 +13,16 @@ from efm.analysis import advice, relations, watch
 from efm.analysis.advice import Merge, Suggestion
 from efm.analysis.clusters import clusters
 from efm.analysis.confidence import Confidence, assess, level
-from efm.analysis.progress import Progress, digests
+from efm.analysis.progress import Progress
 from efm.analysis.survey import survey
 from efm.core import times
 from efm.core.errors import InvalidError, StorageError
 from efm.core.record import Record
 from efm.core.text import count
+from efm.index import listings
 from efm.index.reader import Index
 from efm.store import Store
+from efm.store.indexing import writing
 from efm.text.claims.claim import Claim
 
 if TYPE_CHECKING:
@@ -115,14 +117,13 @@ def _rescore(store: Store) -> tuple[int, list[str]]:
     with store.reading() as index:
         settings = f"{store.config.evolution!r} {store.config.verify.staleness_threshold_days}"
         basis = f"{times.now():%F} {index.meta['born']} {sha256(settings.encode()).hexdigest()[:12]}"
-        sql = "SELECT id, group_concat(substr(state, 1, 3), '') FROM evidence GROUP BY id"
-        evidence = dict(index.db.execute(sql).fetchall())
-        marks = {name: digest + evidence.get(name, "") for name, digest in digests(index).items()}
+        evidence = listings.finding_marks(index)
+        marks = {
+            name: digest + evidence.get(name, "") for name, digest in listings.short_digests(index).items()
+        }
         changed = progress.changed(basis, marks)
         # An entry that left the log and came back, as on a branch switch, has its old mark and no score.
-        changed |= marks.keys() & {
-            n for (n,) in index.db.execute("SELECT id FROM entries WHERE confidence IS NULL")
-        }
+        changed |= marks.keys() & listings.unscored(index)
         if not changed and len(marks) == len(progress.seen):
             return 0, []
         scores, due = {}, set()
@@ -152,14 +153,14 @@ def _assess(
 
 def _states(index: Index) -> States:
     states: States = defaultdict(dict)
-    for name, source, state in index.db.execute("SELECT id, source, state FROM evidence"):
+    for name, source, state, *_ in listings.findings(index):
         states[name][source] = state
     return states
 
 
 def _rank(store: Store, scores: dict[str, float]) -> None:
     if scores:
-        with store.writing() as writer:
+        with writing(store) as writer:
             writer.set_confidence(scores)
 
 

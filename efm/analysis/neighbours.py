@@ -11,7 +11,8 @@ from efm.analysis.advice import command
 from efm.core.links import targets
 from efm.core.record import Record, is_private_to
 from efm.core.text import one_line
-from efm.index.reader import LIVE, Index, marks
+from efm.index import fulltext
+from efm.index.reader import Index
 from efm.log.files import WRITABLE_SCOPES
 from efm.store import Store
 from efm.text.claims.claim import Claim, topic
@@ -74,7 +75,7 @@ def _candidates(index: Index, record: Record) -> list[str]:
     votes: dict[int, float] = defaultdict(float)
     common = {}
     for term in terms:
-        rows = _having(index, [term])
+        rows = fulltext.headed_by(index, [term], _POSTINGS)
         if len(rows) == _POSTINGS:
             common[term] = rows[0] - rows[-1]  # the further its latest entries are spread, the rarer it is
         for row in rows:
@@ -82,21 +83,9 @@ def _candidates(index: Index, record: Record) -> list[str]:
     # One word of the three may be the very one in which a contradiction differs, hence every choice.
     rarest = sorted(common, key=common.__getitem__, reverse=True)[:_COMMON]
     for group in combinations(rarest, 3):
-        rows = _having(index, list(group))
+        rows = fulltext.headed_by(index, list(group), _POSTINGS)
         for row in rows:
             votes[row] += 1 / math.log(2 + len(rows))
     best = sorted(votes, key=votes.__getitem__, reverse=True)[: 2 * _CANDIDATES]
-    sql = f"SELECT n, id FROM entries WHERE n IN ({marks(best)}) AND state = {LIVE}"
-    ids = dict(index.db.execute(sql, best).fetchall())
+    ids = fulltext.live_ids(index, best)
     return [ids[row] for row in best if row in ids][:_CANDIDATES]
-
-
-def _having(index: Index, terms: list[str]) -> list[int]:
-    """The latest entries that have all these words in title or rule. Terms hold no quotes."""
-    if index.meta["fts"]:
-        sql = "SELECT rowid FROM fts WHERE fts MATCH ? AND rowid > 0 ORDER BY rowid DESC"
-        arguments = ["{title rule}: (" + " ".join(f'"{term}"' for term in terms) + ")"]
-    else:
-        sql = f"SELECT n FROM bodies WHERE {' AND '.join(['entry LIKE ?'] * len(terms))} ORDER BY n DESC"
-        arguments = [f"%{term}%" for term in terms]
-    return [row for (row,) in index.db.execute(f"{sql} LIMIT {_POSTINGS}", arguments)]

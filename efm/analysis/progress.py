@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from efm.core.files import read_text, write_atomic
 from efm.core.project import Project
-from efm.index.reader import LIVE, Index
 
 
 @dataclass
@@ -38,9 +37,3 @@ class Progress:
         """The entries to look at again."""
         seen = self.seen if basis == self.basis else {}
         return {name for name, mark in marks.items() if seen.get(name) != mark}
-
-
-def digests(index: Index) -> dict[str, str]:
-    """A short mark for each of the project's live entries, which changes when the entry does."""
-    sql = f"SELECT id, substr(digest, 1, 12) FROM entries WHERE state = {LIVE} AND scope = 'project'"
-    return dict(index.db.execute(sql).fetchall())

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from efm import __version__
 from efm.analysis import neighbours
-from efm.analysis.progress import Progress, digests
+from efm.analysis.progress import Progress
 from efm.analysis.survey import live_claims, survey
+from efm.index.listings import short_digests
 from efm.store import Store
 
 _KINDS = ("duplicate", "contradiction")
@@ -40,7 +41,7 @@ def _catch_up(store: Store, progress: Progress) -> None:
     logs = store.read(lambda index: str(index.meta["signature"] or ""))
     if logs and (logs, basis) == (progress.logs, progress.basis):
         return
-    marks = store.read(digests)
+    marks = store.read(short_digests)
     changed = progress.changed(basis, marks)
     if not changed and len(marks) == len(progress.seen):
         return

@@ -14,7 +14,7 @@ from efm.core.text import one_line
 from efm.evidence.examination import DAMAGED
 from efm.evidence.locate import Evidence
 from efm.evidence.pins import Pinner
-from efm.store.saving import Save
+from efm.store.saving import Save, saving
 from efm.store.store import Store
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def amend(store: Store, entry_id: str | None, *, fix: bool, confirm: bool) -> di
     """Returns what was written, by id. Without an id, `confirm` takes the entries whose evidence changed."""
     recorded, pinner = {}, Pinner(store.project)
     for scope in sorted({record.scope for record in chosen(store, store.records(all_scopes=True), entry_id)}):
-        with store.saving(scope) as save:
+        with saving(store, scope) as save:
             # Read again under the lock, so that a save made meanwhile is not overwritten.
             records = [
                 r for r in chosen(store, save.index.records(all_scopes=True), entry_id) if r.scope == scope

@@ -14,6 +14,7 @@ from efm.guards import rulesets
 from efm.guards.changes import Change, as_text, is_guarded, line_in_file, size_limit, visible
 from efm.guards.engine import Guard, Violation, guards_of, introduced
 from efm.guards.waivers import new_waivers, waived_ids
+from efm.index import listings
 from efm.store import Store
 
 _BATCH = 500  # files held in memory at a time; code is seen to move only between files of one batch
@@ -40,8 +41,7 @@ def check(store: Store, *, staged: bool = False, base: str | None = None, whole:
 def _guards(store: Store, report: CheckReport) -> list[Guard]:
     loaded = rulesets.load(store.project, store.config)
     report.problems += [Problem(*problem) for problem in loaded.problems]
-    sql = "SELECT DISTINCT id FROM guards"
-    records = store.read(lambda index: index.many([row[0] for row in index.db.execute(sql).fetchall()]))
+    records = store.read(listings.with_guards)
     guards = guards_of([*records, *loaded.records])
     for guard in guards:
         if guard.flaw:

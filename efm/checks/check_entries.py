@@ -21,6 +21,7 @@ from efm.core.sources import parse_source
 from efm.evidence.locate import Evidence, Locator
 from efm.evidence.pins import Pinner
 from efm.guards.changes import is_guarded
+from efm.index import listings
 from efm.index.reader import Index
 from efm.log.fold import State
 from efm.log.reader import Snapshot
@@ -100,8 +101,9 @@ def _citations(index: Index) -> Iterator[_Citation]:
 
 def _touched(index: Index, paths: set[str]) -> list[_Citation]:
     """The sources that may lie in these files, if only because they have moved there."""
-    moves = index.db.execute("SELECT id, source, now FROM evidence WHERE now IS NOT NULL AND now != source")
-    arrived = {(name, source) for name, source, now in moves if parse_source(now).path in paths}
+    arrived = {
+        (name, source) for name, source, now in listings.moves(index) if parse_source(now).path in paths
+    }
     exists = cache(lambda path: os.path.lexists(index.project.absolute(path)))
     return [
         c for c in _citations(index) if c.path in paths or (c.id, c.source) in arrived or not exists(c.path)

@@ -14,7 +14,9 @@ from efm.core.record import Record
 from efm.core.sources import parse_source
 from efm.core.text import count, one_line
 from efm.evidence.glance import Signatures
-from efm.index.reader import ARCHIVED, Index
+from efm.index import listings
+from efm.index.reader import Index
+from efm.store.indexing import writing
 from efm.store.store import Store
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ def refresh(store: Store) -> list[str]:
     """Verify again the entries whose cited files have changed. Returns notices of new doubts."""
     with store.reading() as index:
         due, known, tree = _due(store.project, index)
-        records, versions = index.many(sorted(due)), versions_in(index)
+        records, versions = index.many(sorted(due)), listings.digests(index)
     if not records:
         return []
     found = check_evidence(store, records, versions, explain=False, tree=tree)
@@ -49,11 +51,6 @@ def refresh(store: Store) -> list[str]:
     return notices
 
 
-def versions_in(index: Index) -> dict[str, str]:
-    """For `check_evidence`, from the same view of the index as its records."""
-    return dict(index.db.execute("SELECT id, digest FROM entries"))
-
-
 def evidence_of(project: Project, records: list[Record], *, explain: bool) -> dict[str, list[Evidence]]:
     """Each record's evidence as it is now, by id. `explain` adds what differs."""
     from efm.evidence.locate import Evidence, Locator
@@ -68,7 +65,10 @@ def evidence_of(project: Project, records: list[Record], *, explain: bool) -> di
 def check_evidence(
     store: Store, records: list[Record], versions: dict[str, str], *, explain: bool, tree: int | None = None
 ) -> dict[str, list[Evidence]]:
-    """As `evidence_of`, and the index learns of it, unless it cannot be written."""
+    """As `evidence_of`, and the index learns of it, unless it cannot be written.
+
+    `versions` are the digests, from the same view of the index as the records.
+    """
     signatures = Signatures(store.project)
     for record in records:  # taken first, so that a file edited during the run is looked at again
         for source in record.source:
@@ -83,9 +83,9 @@ def check_evidence(
 
 
 def _remember(store: Store, rows: dict[str, list[Row]], versions: dict[str, str], tree: int | None) -> None:
-    with suppress(StorageError), store.writing(timeout=2) as writer:
-        current = dict(writer.db.execute("SELECT id, digest FROM entries"))
-        stored = set(writer.db.execute("SELECT id, source, state, now, signature FROM evidence"))
+    with suppress(StorageError), writing(store, timeout=2) as writer:
+        current = listings.digests(writer)
+        stored = set(listings.findings(writer))
         for name, listed in rows.items():
             unsaved = any((name, *row) not in stored for row in listed)
             if (
@@ -98,10 +98,9 @@ def _remember(store: Store, rows: dict[str, list[Row]], versions: dict[str, str]
 
 def _due(project: Project, index: Index) -> tuple[set[str], set[tuple[str, str]], int | None]:
     """The ids to verify, the sources already in doubt, and the state of the tree if any evidence is gone."""
-    sql = "SELECT id, source, e.state, now, signature FROM entries LEFT JOIN evidence e USING (id)"
     signatures = Signatures(project)
     due, known, lost = set[str](), set[tuple[str, str]](), set[str]()
-    for name, source, state, now, then in index.db.execute(sql + " WHERE entries.state <= ?", [ARCHIVED]):
+    for name, source, state, now, then in listings.findings_or_none(index):
         if source is None or signatures.of(source, now) != then:
             due.add(name)
         if state in DOUBTFUL:

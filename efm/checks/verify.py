@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from efm.checks import verify_command
 from efm.checks.schemas import EntrySchema, config_problems
-from efm.checks.verification import DOUBTFUL, check_evidence, versions_in
+from efm.checks.verification import DOUBTFUL, check_evidence
 from efm.core import links, times
 from efm.core.record import Record
 from efm.core.text import one_line
@@ -17,6 +17,7 @@ from efm.evidence.examination import OUTSIDE
 from efm.evidence.locate import Evidence
 from efm.guards import rulesets
 from efm.guards.engine import Guard
+from efm.index import listings
 from efm.index.reader import Index
 from efm.log.history import left_in_archive
 from efm.schema.settings import read_config
@@ -99,7 +100,7 @@ def chosen(store: Store, everything: Iterable[Record], entry_id: str | None) -> 
 
 def verify(store: Store, entry_id: str | None = None) -> Verification:
     with store.reading() as index:
-        everything, versions = list(index.records(retired=True, all_scopes=True)), versions_in(index)
+        everything, versions = list(index.records(retired=True, all_scopes=True)), listings.digests(index)
         checks, damage = _Checks(store, everything, index.conflicts()), list(_damage(index))
     records = chosen(store, everything, entry_id)
     found = check_evidence(store, records, versions, explain=True)

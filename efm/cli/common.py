@@ -55,8 +55,7 @@ def complete_id(_context: click.Context, _parameter: click.Parameter, start: str
     if not (project := Project.find()) or not (index := Index.open(project)):
         return []
     with index:
-        sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE id >= ?1 AND id < ?1 || '~' LIMIT 200"
-        return [row[0] for row in index.db.execute(sql, (start,))]
+        return index.ids_starting(start, 200)
 
 
 def print_json(value: object) -> None:

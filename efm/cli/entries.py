@@ -127,10 +127,10 @@ def show(entry_id: str, history: bool, as_json: bool) -> None:
 
 def _say_trouble(root: str, entry_id: str) -> None:
     """Straight from the index, since `Memory.status` would also ask git and count the drafts."""
-    from efm.store import Store, health
+    from efm.store import Store
 
     store = Store(Project(root), lenient=True)
-    conflicts, in_doubt = store.read(lambda index: (index.conflicts(), health.in_doubt(index)))
+    conflicts, in_doubt = store.read(lambda index: (index.conflicts(), index.in_doubt()))
     lines = conflict_lines([conflict for conflict in conflicts if conflict["id"] == entry_id])
     if entry_id in in_doubt:
         lines.append(f"  Its evidence has changed or gone: `efm verify {entry_id}`")

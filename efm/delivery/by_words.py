@@ -10,9 +10,8 @@ from __future__ import annotations
 import builtins
 import math
 
-from efm.core import quick
 from efm.core.record import Record
-from efm.delivery.candidate import COLUMNS, Candidate
+from efm.delivery.candidate import Candidate
 from efm.delivery.overlap import FORBIDDEN, Overlap
 from efm.index.reader import Index
 from efm.text.words import stem, surprise
@@ -68,12 +67,10 @@ class Matcher:
 
     def matches(self, also: Iterable[int] = ()) -> list[Candidate]:
         """The likeliest live and archived entries, and those numbered in `also`, strongest first."""
-        numbers = ",".join(map(str, {*self._likely(), *also}))
-        sql = f"SELECT entry, {COLUMNS} FROM entries JOIN bodies USING (n) WHERE n IN ({numbers})"
         found = []
-        for entry, *row in self._index.db.execute(sql).fetchall():
+        for row, record in self._index.numbered(list({*self._likely(), *also})):
             found.append(candidate := Candidate(*row))
-            score, shared = self._score(record := Record(quick.loads(entry)))
+            score, shared = self._score(record)
             if self._cue.moment == "prompt":
                 tags = self._cue.terms.keys() & self._cue.stems_of(" ".join(record.tags))
                 self.tagged[candidate.n] = sum(map(self._weigh, tags))
@@ -112,22 +109,16 @@ class Matcher:
         # Code is known by its names, but an error as much by its message.
         names = set() if cue.moment == "failure" else set(filter(cue.joins, best))
         for a, b in sorted(best, key=lambda pair: -pairs[pair] - _NAME * (pair in names))[:_MOST_PAIRS]:
-            if 0 < len(holders := self._look_up(cue.terms[a][0], cue.terms[b][0])) < _MOST_HOLDERS:
+            if (
+                0
+                < len(holders := self._index.holders((cue.terms[a][0], cue.terms[b][0]), _MOST_HOLDERS))
+                < _MOST_HOLDERS
+            ):
                 as_name = 2 * _NAME / math.sqrt(len(holders)) if (a, b) in names else 0.0
                 yield holders, max(pairs[a, b], 0) / 2 + as_name
 
     def _is_crowded(self, key: str) -> bool:
         return len(self._holders[key]) == _MOST_HOLDERS
-
-    def _look_up(self, *words: str) -> list[int]:
-        """The first entries that have a word, or two words close together."""
-        if self._index.meta["fts"]:
-            sql = f"SELECT rowid FROM fts(?) WHERE rowid > 0 ORDER BY rowid LIMIT {_MOST_HOLDERS}"
-            query = f'"{words[0]}"' if len(words) == 1 else 'NEAR("{}" "{}", 1)'.format(*words)
-        else:
-            live = "FROM bodies JOIN entries USING (n) WHERE state < 2"
-            sql, query = f"SELECT n {live} AND entry LIKE ? LIMIT {_MOST_HOLDERS}", f"%{' '.join(words)}%"
-        return [n for (n,) in self._index.db.execute(sql, (query,))]
 
     def _weigh(self, key: str) -> float:
         """The evidence that one shared word gives."""
@@ -135,7 +126,7 @@ class Matcher:
             word, weight = self._cue.terms[key]
             here = anywhere = float(surprise(key))
             if anywhere > _COMMONPLACE and word[0] != "-":
-                holders = self._holders[key] = self._look_up(word)
+                holders = self._holders[key] = self._index.holders((word,), _MOST_HOLDERS)
                 # Of a crowded word, the share among the entries up to its last holder stands for all.
                 among = min(holders[-1], self._size) if self._is_crowded(key) else self._size
                 others = max(len(holders) - 1, 0) + _PRIOR * math.exp(-anywhere)

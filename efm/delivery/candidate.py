@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-COLUMNS = "n, id, urgency, stamp, state"  # of `entries`, in the order that Candidate takes them
-
 
 class Candidate:
     """`strength` says how well its words or meaning fit the moment: from 1, well enough by themselves.

@@ -9,7 +9,7 @@ from efm.core.record import Record
 from efm.delivery import ledger
 from efm.delivery.briefing import Standing, label
 from efm.delivery.by_place import Places
-from efm.index.reader import LIVE, Index, marks
+from efm.index.reader import Index
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -74,13 +74,7 @@ def _routes(record: Record, config: Config, rules: Json) -> list[str]:
 
 def _retired(index: Index, places: Places) -> list[Json]:
     """Those that would apply, were they not archived or deprecated."""
-    prefixes = globs.prefixes(places.path)
-    rows = index.db.execute(
-        f"SELECT DISTINCT id FROM places CROSS JOIN entries USING (n) WHERE prefix IN ({marks(prefixes)}) "
-        f"AND pattern IN ({marks(places.patterns)}) AND state > {LIVE} ORDER BY id LIMIT {_MOST_RETIRED}",
-        [*prefixes, *places.patterns],
-    )
     return [
         {"id": record.id, "title": record.title, "state": "deprecated" if record.deprecated else "archived"}
-        for record in index.many(name for (name,) in rows.fetchall())
+        for record in index.retired_at(globs.prefixes(places.path), places.patterns, _MOST_RETIRED)
     ]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from efm.delivery.candidate import COLUMNS, Candidate
-from efm.index.reader import LIVE, Index, marks
+from efm.delivery.candidate import Candidate
+from efm.index.reader import LIVE, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt:
     threshold = config.hooks.prompt_threshold
     meaning = _compare(project, config, prompt)
     nearest = meaning.nearest(index, _CROWD) if meaning else {}
-    ids = list(nearest)[:_NEAREST]
-    numbers = [n for (n,) in index.db.execute(f"SELECT n FROM entries WHERE id IN ({marks(ids)})", ids)]
+    numbers = index.numbers(list(nearest)[:_NEAREST])
     matcher = Matcher(index, cue)
     found = matcher.matches(numbers)
     similarities = _similarities(index, meaning, found) if meaning else {}
@@ -95,8 +94,7 @@ def _compare(project: Project, config: Config, prompt: str) -> Similarities | No
 
 
 def _similarities(index: Index, meaning: Similarities, found: list[Candidate]) -> dict[int, float]:
-    numbers = [candidate.n for candidate in found]
-    keys = dict(index.db.execute(f"SELECT n, text_key FROM entries WHERE n IN ({marks(numbers)})", numbers))
+    keys = index.text_keys([candidate.n for candidate in found])
     known = meaning.of(keys.values())
     return {n: known[key] for n, key in keys.items() if key in known}
 
@@ -119,8 +117,7 @@ def _with_triggered(index: Index, text: str, found: list[Candidate]) -> list[Can
     triggered: dict[str, Candidate] = {}
     for name, trigger in index.triggered(text)[:_MOST_TRIGGERED] if text else ():
         if name not in triggered and trigger.strip():
-            row = index.db.execute(f"SELECT {COLUMNS} FROM entries WHERE id = ?", (name,)).fetchone()
-            candidate = triggered[name] = Candidate(*row)
+            candidate = triggered[name] = Candidate(*index.brief(name))
             candidate.strength = _TRIGGERED
             candidate.reasons.append(f"its trigger {trigger!r} is there")
     return [*triggered.values(), *(candidate for candidate in found if candidate.id not in triggered)]

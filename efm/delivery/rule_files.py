@@ -11,7 +11,6 @@ import os
 from efm.core import files, quick
 from efm.core.errors import StorageError
 from efm.core.project import RULES, Project
-from efm.index.reader import LIVE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,9 +82,7 @@ def is_from_3_2(name: str, text: str) -> bool:
 def _candidates(store: Store, index: Index) -> list[tuple[str, str, str]]:
     """Most severe first, then newest. A bounded number, so that a save costs the same in any store."""
     settings = store.config.rules
-    sql = f"SELECT id, stamp, digest FROM entries WHERE state = {LIVE} AND urgency < 4"
-    limit = 2 * settings.max_files if settings.enabled else 0
-    return index.db.execute(sql + " ORDER BY urgency, created_at DESC, id LIMIT ?", (limit,)).fetchall()
+    return index.hard(2 * settings.max_files if settings.enabled else 0)
 
 
 def _circumstances(store: Store, index: Index) -> str:

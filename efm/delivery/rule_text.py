@@ -16,7 +16,7 @@ from efm.index.reader import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.schema.sections.general import Rules
+    from efm.schema.sections.delivery import Rules
 
 _EVERYWHERE = {"**", "**/*", "**/**"}
 
@@ -29,10 +29,9 @@ def file_name(record: Record) -> str:
 
 def scope(project: Project, index: Index, record: Record) -> list[str]:
     """The patterns under which the rule loads; none if it always does."""
-    sql = "SELECT pattern, reason FROM places JOIN entries USING (n) WHERE id = ? ORDER BY pattern"
     patterns = [
         pattern
-        for pattern, reason in index.db.execute(sql, (record.id,))
+        for pattern, reason in index.places_of(record.id)
         if reason != "named" or os.path.isfile(project.absolute(pattern))
     ]
     return [] if _EVERYWHERE.intersection(patterns) else list(dict.fromkeys(patterns))

@@ -159,7 +159,7 @@ class Delivery:
 
     def _pass(self, moment: str, candidates: list[Candidate]) -> None:
         if patterns := {c.pattern for c in candidates if c.id not in self.context.seen}:
-            (newest,) = self.index.db.execute("SELECT max(n) FROM entries").fetchone()
+            newest = self.index.newest()
             self.context.passed.update((f"{moment} {pattern}", newest) for pattern in patterns)
 
     def _take(self, candidates: list[Candidate]) -> int:

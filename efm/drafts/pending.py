@@ -22,6 +22,7 @@ from efm.drafts.repeats import Repeats
 from efm.schema.entry import tolerate
 from efm.store import Store
 from efm.store.intake import screen
+from efm.store.saving import saving
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -143,7 +144,7 @@ class Drafts:
         if quotes.current_session() and not self._store.config.automation.human_review_required:
             approval = {}  # the agent saves, and nobody was asked
         entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
-        with self._store.saving() as save:
+        with saving(self._store) as save:
             for draft in drafts:
                 ids = replaced_by(draft)
                 if ids and draft.meta.get("originals") != fingerprint(save.index.many(ids)):

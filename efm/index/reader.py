@@ -1,4 +1,4 @@
-"""Reading the index, with the standard library alone."""
+"""Reading the index, with the standard library alone. `fulltext` and `listings` have what no hook asks."""
 
 from __future__ import annotations
 
@@ -13,15 +13,24 @@ from efm.core.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sized
     from typing import Any
 
     from efm.core.record import Json
+
+    Place = tuple[str, str]  # a pattern's fixed prefix, and the pattern
+    Brief = tuple[int, str, int, str, int]  # an entry's number, id, urgency, stamp and state
+    Placed = tuple[str, str, str | None, int, str, int, str, int]  # pattern, reason, creation time, a Brief
 
 FORMAT = f"{__version__}/2"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
 
+_BRIEF = "n, id, urgency, stamp, state"
+_PLACED = (
+    "SELECT pattern, reason, p.created_at, p.n, id, p.urgency, stamp, state "
+    "FROM places p CROSS JOIN entries USING (n) WHERE p.urgency IS NOT NULL"
+)
 _FEW_NEEDLES = 30
 _PUNCTUATION_AS_SPACE = bytes.maketrans(b"\"'(),.:;=[]{}", b" " * 13)
 
@@ -62,10 +71,13 @@ class Index:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self.db.close()
+        self.close()
         if is_corruption(error):
             discard(self.project)
             raise IndexDamagedError("The index was damaged and has been reset. Run the command again.")
+
+    def close(self) -> None:
+        self.db.close()
 
     def get(self, entry_id: str) -> Record | None:
         found = self.many([entry_id])
@@ -89,6 +101,89 @@ class Index:
         sql = "SELECT id, state, stamp FROM entries WHERE id = ?"
         return {row[0]: (row[1], row[2]) for name in ids for row in self.db.execute(sql, (name,))}
 
+    def newest(self) -> int:
+        """The highest number of an entry; 0 if there is none."""
+        return int(self.db.execute("SELECT coalesce(max(n), 0) FROM entries").fetchone()[0])
+
+    def numbers(self, ids: list[str], last_state: int = ABSENT) -> list[int]:
+        sql = f"SELECT n FROM entries WHERE id IN ({marks(ids)}) AND +state <= ?"
+        return self.column(sql, *ids, last_state)
+
+    def brief(self, entry_id: str) -> Brief:
+        row: Brief = self.db.execute(f"SELECT {_BRIEF} FROM entries WHERE id = ?", (entry_id,)).fetchone()
+        return row
+
+    def numbered(self, numbers: list[int]) -> list[tuple[Brief, Record]]:
+        sql = f"SELECT {_BRIEF}, entry FROM entries JOIN bodies USING (n) WHERE n IN ({marks(numbers)})"
+        return [(row[:-1], Record(quick.loads(row[-1]))) for row in self.db.execute(sql, numbers)]
+
+    def text_keys(self, numbers: list[int]) -> dict[int, str]:
+        """The key under which each entry's vector is stored."""
+        return dict(
+            self.db.execute(f"SELECT n, text_key FROM entries WHERE n IN ({marks(numbers)})", numbers)
+        )
+
+    def with_text_keys(self, keys: list[str], last_state: int) -> dict[str, str]:
+        """The entries that have one of these keys: the key, by id."""
+        sql = f"SELECT id, text_key FROM entries WHERE text_key IN ({marks(keys)}) AND +state <= ?"
+        return dict(self.db.execute(sql, [*keys, last_state]))
+
+    def holders(self, words: tuple[str, ...], limit: int) -> list[int]:
+        """The first entries, deprecated ones aside, that have a word, or two words close together."""
+        if self.meta["fts"]:
+            query = f'"{words[0]}"' if len(words) == 1 else 'NEAR("{}" "{}", 1)'.format(*words)
+            return self.column(
+                "SELECT rowid FROM fts(?) WHERE rowid > 0 ORDER BY rowid LIMIT ?", query, limit
+            )
+        sql = (
+            f"SELECT n FROM bodies JOIN entries USING (n) WHERE state < {DEPRECATED} AND entry LIKE ? LIMIT ?"
+        )
+        return self.column(sql, f"%{' '.join(words)}%", limit)
+
+    def ids_starting(self, start: str, limit: int) -> list[str]:
+        sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
+        return self.column(sql, start, limit)
+
+    def ids_containing(self, part: str, limit: int) -> list[str]:
+        return self.column(
+            "SELECT id FROM entries JOIN bodies USING (n) WHERE instr(id, ?) LIMIT ?", part, limit
+        )
+
+    def hard(self, limit: int) -> list[tuple[str, str, str]]:
+        """Id, stamp and digest of the live hard entries: most severe first, then newest."""
+        sql = f"SELECT id, stamp, digest FROM entries WHERE state = {LIVE} AND urgency < 4"
+        return self.db.execute(sql + " ORDER BY urgency, created_at DESC, id LIMIT ?", (limit,)).fetchall()
+
+    def places_of(self, entry_id: str) -> list[tuple[str, str]]:
+        """Each pattern under which an entry applies, with the reason."""
+        sql = "SELECT pattern, reason FROM places JOIN entries USING (n) WHERE id = ? ORDER BY pattern"
+        return self.db.execute(sql, (entry_id,)).fetchall()
+
+    def places_under(self, prefixes: list[str]) -> list[Place]:
+        sql = f"SELECT DISTINCT prefix, pattern FROM places WHERE prefix IN ({marks(prefixes)})"
+        return self.db.execute(sql, prefixes).fetchall()
+
+    def live_at(self, place: Place, limit: int) -> list[Placed]:
+        """Most urgent first, then newest."""
+        order = "ORDER BY p.urgency, p.created_at DESC, p.n DESC"
+        sql = f"{_PLACED} AND prefix = ? AND pattern = ? {order} LIMIT ?"
+        return self.db.execute(sql, (*place, limit)).fetchall()
+
+    def live_anywhere(self, numbers: list[int]) -> list[Placed]:
+        """A row for each place of these entries."""
+        return self.db.execute(f"{_PLACED} AND p.n IN ({marks(numbers)})", numbers).fetchall()
+
+    def count_live_at(self, prefixes: list[str], patterns: list[str]) -> int:
+        sql = f"SELECT count(DISTINCT n) FROM places WHERE {_at(prefixes, patterns)} AND urgency IS NOT NULL"
+        return int(self.column(sql, *prefixes, *patterns)[0])
+
+    def retired_at(self, prefixes: list[str], patterns: list[str], limit: int) -> list[Record]:
+        """The archived and deprecated entries of these places."""
+        sql = f"SELECT DISTINCT id FROM places CROSS JOIN entries USING (n) WHERE {_at(prefixes, patterns)}"
+        return self.many(
+            self.column(f"{sql} AND state > {LIVE} ORDER BY id LIMIT ?", *prefixes, *patterns, limit)
+        )
+
     def triggered(self, text: str) -> list[tuple[str, str]]:
         """The live entries with a trigger that the text contains, in any letter case: id and trigger."""
         sql = "SELECT id, trigger FROM triggers CROSS JOIN entries USING (n) WHERE instr(?, trigger)"
@@ -107,6 +202,16 @@ class Index:
         sql = "SELECT source, state, now, signature FROM evidence WHERE id = ?"
         return self.db.execute(sql, (entry_id,)).fetchall()
 
+    def in_doubt(self) -> list[str]:
+        """Ids whose evidence had changed or gone when it was last verified."""
+        return self.column(
+            "SELECT DISTINCT id FROM evidence INDEXED BY doubts CROSS JOIN entries USING (id) "
+            f"WHERE evidence.state IN ('changed', 'gone') AND entries.state < {DEPRECATED}"
+        )
+
+    def count_conflicted(self) -> int:
+        return int(self.column("SELECT count(*) FROM conflicts")[0])
+
     def conflicts(self) -> list[Json]:
         rows = self.db.execute("SELECT id, conflicts FROM conflicts ORDER BY id")
         return [{"id": name, **conflict} for name, listed in rows for conflict in quick.loads(listed)]
@@ -115,6 +220,14 @@ class Index:
         """The commonest tags of live entries, with their counts."""
         sql = "SELECT tag, entries FROM tags WHERE entries > 0 ORDER BY entries DESC, tag LIMIT ?"
         return self.db.execute(sql, (limit,)).fetchall()
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        """For this folder's statements that select one column."""
+        return [value for (value,) in self.db.execute(sql, values)]
+
+
+def _at(prefixes: list[str], patterns: list[str]) -> str:
+    return f"prefix IN ({marks(prefixes)}) AND pattern IN ({marks(patterns)})"
 
 
 def _occurring(needles: set[str], text: str) -> set[str]:
@@ -144,5 +257,5 @@ def is_corruption(error: BaseException | None) -> bool:
     return type(error) is sqlite3.DatabaseError
 
 
-def marks(values: list[Any]) -> str:
+def marks(values: Sized) -> str:
     return ",".join("?" * len(values))

@@ -13,7 +13,7 @@ from efm.core import globs
 from efm.core.places import places
 from efm.core.record import Record
 from efm.core.sources import parse_source
-from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, TEXT_COLUMNS
+from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, TEXT_COLUMNS, Index
 from efm.text.terms import searchable
 
 if TYPE_CHECKING:
@@ -36,6 +36,19 @@ class Folded(NamedTuple):
     entry: Json | None
     ancestry: Json
     conflicts: list[Json]
+
+
+def folded_in(index: Index, entry_id: str) -> Folded | None:
+    """What was last put under an id."""
+    row = index.db.execute(
+        "SELECT scope, digest, lines, kept, entry, ancestry, conflicts "
+        "FROM entries LEFT JOIN bodies USING (n) LEFT JOIN conflicts USING (id) WHERE id = ?",
+        (entry_id,),
+    ).fetchone()
+    if row is None:
+        return None
+    entry, ancestry, conflicts = (json.loads(text) if text else None for text in row[4:])
+    return Folded(entry_id, row[0], row[1], row[2], row[3], entry, ancestry or {}, conflicts or [])
 
 
 class Writer:

@@ -7,6 +7,7 @@ from efm.core.errors import InvalidError, NotFoundError
 from efm.core.notices import Notice
 from efm.core.record import is_private_to
 from efm.memory.base import Base
+from efm.store.saving import saving
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class EntryMethods(Base):
         store = self._store
         records = _prepare(store, given)
         stored: list[tuple[Record, bool]] = []
-        with store.saving(scope) as save:
+        with saving(store, scope) as save:
             for record in records:
                 lines = len(save.lines)
                 stored.append((save.add(record), len(save.lines) > lines))
@@ -148,7 +149,7 @@ class EntryMethods(Base):
 
         store = self._store
         before = store.get(entry_id)
-        with store.saving(before.scope) as save:
+        with saving(store, before.scope) as save:
             save.recall_from_archive(entry_id)
             record = save.change(entry_id, {"deprecated": False}, {"superseded_by": None, "archived": None})
             if before.superseded_by:
@@ -157,7 +158,7 @@ class EntryMethods(Base):
 
     def _change(self, entry_id: str, fields: Json, meta: Json) -> Saved:
         store = self._store
-        with store.saving(store.get(entry_id).scope) as save:
+        with saving(store, store.get(entry_id).scope) as save:
             save.recall_from_archive(entry_id)
             record = save.change(entry_id, fields, meta)
         return self._saved(store, [(record, bool(save.lines))])[0]

@@ -26,7 +26,7 @@ class MaintenanceMethods(Base):
                 "totals": index.meta["totals"],
                 "problems": index.meta["problems"],
                 "conflicts": index.conflicts(),
-                "in_doubt": health.in_doubt(index),
+                "in_doubt": index.in_doubt(),
                 "warnings": health.concerns(store, index) + ([index.unusable] if index.unusable else []),
             }
         )

@@ -1,4 +1,4 @@
-"""What every embedder has in common: the chain, batching, checking replies, and normalising."""
+"""What every embedder has in common: batching, checking replies, and normalising."""
 
 from __future__ import annotations
 
@@ -6,14 +6,11 @@ from efm.providers import ProviderError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
     import numpy as np
     from numpy.typing import NDArray
-
-    from efm.core.project import Project
-    from efm.schema.config import Config
 
     Vectors = NDArray[np.float32]
 
@@ -77,30 +74,3 @@ class Embedder:
             raise ProviderError(f"{self.name} returned an empty or invalid vector")
         vectors /= lengths
         return vectors
-
-
-def embedders(
-    project: Project, config: Config, announce: Callable[[str], None] | None = None
-) -> tuple[list[Embedder], list[str]]:
-    """The chain's embedders that can be tried, in order, and why each of the others cannot.
-
-    With `announce`, a missing local model is downloaded.
-    """
-    settings = config.embedding
-    if not settings.enabled:
-        return [], ["embeddings are off (embedding.enabled)"]
-    ready: list[Embedder] = []
-    reasons: list[str] = []
-    for provider in dict.fromkeys([settings.provider, *settings.fallback]):
-        try:
-            if provider == "local":
-                from efm.providers.local import LocalEmbedder
-
-                ready.append(LocalEmbedder(project.root, settings.providers.local, announce))
-            else:
-                from efm.providers.remote import RemoteEmbedder
-
-                ready.append(RemoteEmbedder(project, settings, provider))
-        except ProviderError as error:
-            reasons.append(str(error))
-    return ready, reasons

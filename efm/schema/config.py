@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
 from efm.core.errors import InvalidError
+from efm.schema.sections.analysis import Consolidation, Evolution
 from efm.schema.sections.base import AnyCase, Many, Section
-from efm.schema.sections.capture import Capture
-from efm.schema.sections.documents import Import, Scan
-from efm.schema.sections.evidence import Verify
-from efm.schema.sections.general import Automation, Compaction, Rules, Team
+from efm.schema.sections.capture import Capture, Import, Scan
+from efm.schema.sections.checks import Verify
+from efm.schema.sections.delivery import Hooks, Rules
 from efm.schema.sections.providers import Embedding, Reasoning
-from efm.schema.sections.recall import Hooks, Search
-from efm.schema.sections.upkeep import Consolidation, Evolution
+from efm.schema.sections.search import Search
+from efm.schema.sections.store import Automation, Compaction, Team
 
 PRESETS: dict[str, dict[str, Any]] = {
     "minimal": {

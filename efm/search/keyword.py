@@ -7,11 +7,11 @@ import math
 from itertools import accumulate
 
 from efm.core.record import Record
-from efm.index.reader import DEPRECATED, TEXT_COLUMNS, Index
+from efm.index import fulltext
+from efm.index.reader import DEPRECATED, Index
 from efm.text.terms import words
 
 _COLUMN_WEIGHTS = {"title": 2.0, "rule": 1.0, "content": 1.0, "tags": 2.0, "refs": 1.0}
-_BM25 = f"-bm25(fts, {', '.join(str(_COLUMN_WEIGHTS[column]) for column in TEXT_COLUMNS)})"
 _MOST_TERMS = 256  # of a pasted page, only the start is looked up
 _RAREST = 32
 _POSTINGS = 2500  # rows scored in full; terms beyond that only refine the order of a pool
@@ -48,18 +48,18 @@ class _Term:
         self.idf = math.log(1 + self._odds())
         self.scores: dict[int, float] = {}
 
-    def score(self, index: Index, where: str) -> None:
+    def score(self, index: Index, among: set[int] | None, *, retired: bool) -> None:
         if self.rows > _POSTINGS:
-            self.rows = index.db.execute("SELECT count(*) FROM fts(?)", (self.phrase,)).fetchone()[0]
+            self.rows, _ = fulltext.count(index, self.phrase)
         # FTS5 gives a word in half the entries no weight at all, which in a small store is most words.
         built_in = math.log(odds) if (odds := self._odds()) > 1 else _FTS5_LEAST_IDF
-        sql = f"SELECT rowid, ? * {_BM25} FROM fts(?) WHERE {where}"
-        self.scores = dict(index.db.execute(sql, (self.idf / built_in, self.phrase)))
+        self.scores = fulltext.bm25(
+            index, self.phrase, _COLUMN_WEIGHTS, self.idf / built_in, among, retired=retired
+        )
 
     def _estimate(self, index: Index) -> int:
         """Exact for a rare word. A common one is judged by how soon its first rows come."""
-        sql = f"SELECT count(*), max(rowid) FROM (SELECT rowid FROM fts(?) LIMIT {_POSTINGS + 1})"
-        rows, last = index.db.execute(sql, (self.phrase,)).fetchone()
+        rows, last = fulltext.count(index, self.phrase, _POSTINGS + 1)
         return int(rows if rows <= _POSTINGS else max(rows, rows * self._size // max(last, rows)))
 
     def _odds(self) -> float:
@@ -72,18 +72,17 @@ def by_bm25(index: Index, query: list[str], limit: int, *, retired: bool) -> dic
     terms = [_Term(index, word, or_prefix=len(query) <= _SHORT_QUERY) for word in query[:_MOST_TERMS]]
     known = sorted((term for term in terms if term.rows), key=lambda term: term.rows)[:_RAREST]
     whole = sum(term.idf for term in terms if not term.rows) + sum(term.idf for term in known)
-    where = "1" if retired else "rowid > 0"
     rare = [
         term
         for term, spent in zip(known, accumulate(t.rows for t in known), strict=True)
         if spent <= _POSTINGS
     ]
     for term in rare:
-        term.score(index, where)
+        term.score(index, None, retired=retired)
     if common := known[len(rare) : len(rare) + _MOST_COMMON]:
-        pool = {*_best(_summed(rare), _POOL), *_with_most(index, common, where)}
+        pool = {*_best(_summed(rare), _POOL), *_with_most(index, common, retired)}
         for term in common:
-            term.score(index, f"{where} AND +rowid IN ({','.join(map(str, pool))})")
+            term.score(index, pool, retired=retired)
     sums = _summed(known)
     matches = {}
     for row in _best(sums, 2 * limit):
@@ -96,9 +95,8 @@ def by_bm25(index: Index, query: list[str], limit: int, *, retired: bool) -> dic
 def by_scan(index: Index, terms: list[str], limit: int, *, retired: bool) -> dict[int, Match]:
     """The share of the terms that start a word of an entry, and a little more for those in its title."""
     terms = terms[:_RAREST]
-    sql = "SELECT n, entry FROM entries JOIN bodies USING (n) WHERE state <= ?"
     likely = []
-    for n, entry in index.db.execute(sql, (DEPRECATED if retired else DEPRECATED - 1,)):
+    for n, entry in fulltext.bodies(index, DEPRECATED if retired else DEPRECATED - 1):
         lower = entry.lower()
         if held := sum(term in lower for term in terms):
             likely.append((held, n, entry))
@@ -123,12 +121,12 @@ def _starting(terms: list[str], text: str) -> list[str]:
     return [term for term in terms if (f" {term}" if len(term) > 2 else f" {term} ") in spaced]
 
 
-def _with_most(index: Index, common: list[_Term], where: str) -> set[int]:
+def _with_most(index: Index, common: list[_Term], retired: bool) -> set[int]:
     """Rows with all of these terms, or with as many of the rarer ones as fill the pool; newest first."""
-    sql = f"SELECT rowid FROM fts(?) WHERE {where} ORDER BY rowid DESC LIMIT {_POOL}"
     found: set[int] = set()
     for length in range(len(common), 0, -1):
-        found.update(row for (row,) in index.db.execute(sql, (" ".join(t.phrase for t in common[:length]),)))
+        query = " ".join(term.phrase for term in common[:length])
+        found.update(fulltext.newest(index, query, _POOL, retired=retired))
         if len(found) >= _POOL:
             break
     return found

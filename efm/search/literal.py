@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable
 
 from efm.core.record import Record
-from efm.index.reader import Index, marks
+from efm.index import fulltext
+from efm.index.reader import Index
 from efm.search.keyword import everything
 
 _POOL = 50
@@ -39,10 +40,10 @@ def literal_matches(index: Index, query: str, likely: Iterable[int], last_state:
         found |= dict.fromkeys(_holders(index, whole, likely, last_state), 1.0)
     folded = _folded(query)
     for name, trigger in index.triggered(query)[:_POOL]:
-        for n in _numbers(index, [name], last_state) if _holds(folded, _folded(trigger)) else ():
+        for n in index.numbers([name], last_state) if _holds(folded, _folded(trigger)) else ():
             found[n] = max(found.get(n, 0.0), 1.0 if len(trigger) >= _TELLING_TRIGGER else 0.25)
     ids = [whole, *(token for token in tokens if re.fullmatch(_ID, token[:200].lower()))]
-    return found | dict.fromkeys(_numbers(index, [*ids, *map(str.lower, ids)], last_state), 2.0)
+    return found | dict.fromkeys(index.numbers([*ids, *map(str.lower, ids)], last_state), 2.0)
 
 
 def _holds(text: str, needle: str) -> bool:
@@ -62,27 +63,19 @@ def _holds(text: str, needle: str) -> bool:
 
 def _holders(index: Index, text: str, likely: Iterable[int], last_state: int) -> list[int]:
     rows = [*likely, *_with_phrase(index, text)]
-    sql = f"SELECT n, entry FROM entries JOIN bodies USING (n) WHERE n IN ({marks(rows)}) AND +state <= ?"
     needle = _folded(text)
-    bodies = index.db.execute(sql, [*rows, last_state])
+    bodies = fulltext.bodies(index, last_state, rows)
     return [n for n, entry in bodies if _holds(_folded(everything(Record(json.loads(entry)))), needle)]
 
 
 def _with_phrase(index: Index, text: str) -> list[int]:
     """Entries that may hold the text, newest first."""
     if index.meta["fts"] and (phrase := " ".join(re.findall(r"[^\W_]+", text)[:_MOST_WORDS])):
-        sql = f"SELECT abs(rowid) FROM fts(?) ORDER BY rowid DESC LIMIT {_POOL}"
-        return [n for (n,) in index.db.execute(sql, (f'"{phrase}"',))]
+        return [abs(row) for row in fulltext.newest(index, f'"{phrase}"', _POOL, retired=True)]
     if any(character.isalnum() for character in text):
         return []
     # Punctuation is not indexed, so the stored JSON is scanned for it.
-    sql = f"SELECT n FROM bodies WHERE instr(entry, ?) ORDER BY n DESC LIMIT {_POOL * 10}"
-    return [n for (n,) in index.db.execute(sql, (json.dumps(text, ensure_ascii=False)[1:-1],))]
-
-
-def _numbers(index: Index, ids: list[str], last_state: int) -> list[int]:
-    sql = f"SELECT n FROM entries WHERE id IN ({marks(ids)}) AND +state <= ?"
-    return [n for (n,) in index.db.execute(sql, [*ids, last_state])]
+    return fulltext.containing(index, json.dumps(text, ensure_ascii=False)[1:-1], _POOL * 10)
 
 
 def _folded(text: str) -> str:

@@ -95,7 +95,7 @@ def search(
     if not query:
         return Results([], mode or "keyword", "the query is empty")
     mode, meaning, reasons = _level(project, config, index, query, mode or MODES[0])
-    if not index.db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
+    if not index.newest():
         return Results([], mode, "the memory has no entries yet")
     found = _find(index, config, query, mode, meaning, archive)
     best = ranking.ordered(found, config.embedding.search)[: limit or config.search.max_results]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from efm.index.reader import Index, marks
+from efm.index import fulltext
+from efm.index.reader import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from efm.schema.sections.recall import Ranking
+    from efm.schema.sections.search import Ranking
     from efm.search.keyword import Match
 
 _UNRELATED = 0.1  # the similarity that two texts have by chance
@@ -38,12 +39,7 @@ class Candidate:
 
 def candidates(index: Index, numbers: Iterable[int], ids: Iterable[str]) -> dict[int, Candidate]:
     """By `entries.n`."""
-    select = "SELECT n, id, text_key, state, urgency, coalesce(confidence, 0.5) FROM entries WHERE"
-    return {
-        row[0]: Candidate(*row[1:])
-        for column, values in (("n", list(numbers)), ("id", list(ids)))  # with an OR, SQLite would scan
-        for row in index.db.execute(f"{select} {column} IN ({marks(values)})", values)
-    }
+    return {n: Candidate(*row) for n, row in fulltext.standings(index, list(numbers), list(ids)).items()}
 
 
 def by_words(found: list[Candidate]) -> list[Candidate]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from efm.core.errors import StorageError
 from efm.core.project import Project
-from efm.index.reader import ARCHIVED, Index, marks
+from efm.index.reader import ARCHIVED, Index
 from efm.providers import ProviderError
 
 TYPE_CHECKING = False
@@ -48,8 +48,7 @@ class Similarities:
             rows = order[start : start + size]
             keys = [key.decode("latin-1") for key in self._keys[rows].tolist()]
             scores = dict(zip(keys, self._scores[rows].tolist(), strict=True))
-            sql = f"SELECT id, text_key FROM entries WHERE text_key IN ({marks(keys)}) AND +state <= ?"
-            found |= {name: scores[key] for name, key in index.db.execute(sql, [*keys, last_state])}
+            found |= {name: scores[key] for name, key in index.with_text_keys(keys, last_state).items()}
             start, size = start + size, _MOST_PARAMETERS
         return dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:limit])
 
@@ -65,7 +64,7 @@ def compare(project: Project, config: Config, text: str) -> Similarities:
     if not config.embedding.enabled:
         raise ProviderError("embeddings are off (embedding.enabled)")
     from efm.index.vectors import usable
-    from efm.providers.embedding import embedders
+    from efm.providers.chain import embedders
 
     chain, reasons = embedders(project, config)
     spaces = usable(project, chain)

@@ -6,7 +6,6 @@ import os
 
 from efm import __version__
 from efm.core.text import count
-from efm.index.reader import DEPRECATED
 from efm.log.files import WRITABLE_SCOPES
 
 TYPE_CHECKING = False
@@ -20,9 +19,9 @@ def concerns(store: Store, index: Index) -> list[str]:
     found = [store.settings.error] if store.settings.error else list(store.settings.warnings)
     found += damage(index)
     totals = index.meta["totals"]
-    if conflicts := index.db.execute("SELECT count(*) FROM conflicts").fetchone()[0]:
+    if conflicts := index.count_conflicted():
         found.append(f"{count(conflicts, 'entry')} with a merge conflict (`efm status`)")
-    if doubts := len(in_doubt(index)):
+    if doubts := len(index.in_doubt()):
         found.append(f"{count(doubts, 'entry')} whose evidence has changed or gone (`efm verify`)")
     if obsolete := totals["lines"] - totals["kept"]:
         found.append(f"{count(obsolete, 'obsolete line')} in the log (`efm compact`)")
@@ -46,15 +45,6 @@ def damage(index: Index) -> list[str]:
         f"{count(index.meta['problem_count'], 'problem')} in the log, the first at "
         f"{first['file']}:{first['line']}: {first['problem']} (`{step}`)"
     ]
-
-
-def in_doubt(index: Index) -> list[str]:
-    """Ids whose evidence had changed or gone when it was last verified."""
-    rows = index.db.execute(
-        "SELECT DISTINCT id FROM evidence INDEXED BY doubts CROSS JOIN entries USING (id) "
-        f"WHERE evidence.state IN ('changed', 'gone') AND entries.state < {DEPRECATED}"
-    )
-    return [row[0] for row in rows]
 
 
 def untracked(store: Store) -> list[str]:

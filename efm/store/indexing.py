@@ -35,10 +35,10 @@ def sync(store: Store, *, full: bool = False, deadline: float | None = None) -> 
     wait = 120.0 if deadline is None else min(0.3, max(deadline - time.monotonic(), 0))
     with locked(store, wait):
         if not full and (index := store.fresh_index()):  # whoever had the lock did it
-            index.db.close()
+            index.close()
             return 0
         if not full and (index := Index.open(store.project)):
-            index.db.close()
+            index.close()
             try:
                 with closing(projection.connect(store.project, min(wait, 3.0))) as db:
                     return projection.catch_up(db, store.project, store.logs, deadline)
@@ -71,7 +71,8 @@ def level_index_by(store: Store, deadline: float | None) -> Index | None:
 
 
 @contextmanager
-def writing(store: Store, timeout: float) -> Iterator[Writer]:
+def writing(store: Store, timeout: float = 60) -> Iterator[Writer]:
+    """A transaction on the index, for what upkeep has learned. It never touches the log."""
     with store.reading() as index:
         unusable = index.unusable
     with closing(

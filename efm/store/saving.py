@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -14,7 +13,7 @@ from efm.core.notices import Notice
 from efm.core.record import Record, is_private_to
 from efm.index import projection
 from efm.index.reader import Index
-from efm.index.writer import Folded, Writer
+from efm.index.writer import Folded, Writer, folded_in
 from efm.log.files import WRITABLE_SCOPES, Log, signature_of
 from efm.log.fold import State, resume
 from efm.log.heads import Head, flatten
@@ -109,17 +108,7 @@ class Save:
         return [log.scope for log in self.store.logs].index(scope)
 
     def _known(self, entry_id: str) -> Folded | None:
-        if entry_id in self.folded:
-            return self.folded[entry_id]
-        row = self.index.db.execute(
-            "SELECT scope, digest, lines, kept, entry, ancestry, conflicts "
-            "FROM entries LEFT JOIN bodies USING (n) LEFT JOIN conflicts USING (id) WHERE id = ?",
-            (entry_id,),
-        ).fetchone()
-        if row is None:
-            return None
-        entry, ancestry, conflicts = (json.loads(text) if text else None for text in row[4:])
-        return Folded(entry_id, row[0], row[1], row[2], row[3], entry, ancestry or {}, conflicts or [])
+        return self.folded.get(entry_id) or folded_in(self.index, entry_id)
 
     def recall_from_archive(self, entry_id: str) -> None:
         """Make an entry that EFM 3.2 left only in the archive known to this batch, so it can be restored."""
@@ -135,7 +124,8 @@ def _differences(new: Record, current: Record) -> list[str]:
 
 
 @contextmanager
-def saving(store: Store, scope: str) -> Iterator[Save]:
+def saving(store: Store, scope: str = "project") -> Iterator[Save]:
+    """A batch of changes to one log: all are on the disk when the block ends, or none."""
     if scope not in WRITABLE_SCOPES:
         known = any(log.scope == scope for log in store.logs)
         reason = "is a read-only store; change it in its own checkout" if known else "is no scope"

@@ -14,15 +14,12 @@ from efm.schema import settings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from contextlib import AbstractContextManager
     from typing import Any, TypeVar
 
     from efm.core.notices import Notice
     from efm.core.record import Json
-    from efm.index.writer import Writer
     from efm.search.query import Results
     from efm.store.intake import Intake
-    from efm.store.saving import Save
 
     T = TypeVar("T")
 
@@ -61,7 +58,7 @@ class Store:
         """The index, if it is level with the logs as they are now."""
         index = Index.open(self.project)
         if index and index.meta["signature"] != signature_of(self.logs):
-            index.db.close()
+            index.close()
             return None
         return index
 
@@ -81,18 +78,6 @@ class Store:
         except IndexDamagedError:
             with self.reading() as index:
                 return ask(index)
-
-    def writing(self, timeout: float = 60) -> AbstractContextManager[Writer]:
-        """A transaction on the index, for what upkeep has learned. It never touches the log."""
-        from efm.store import indexing
-
-        return indexing.writing(self, timeout)
-
-    def saving(self, scope: str = "project") -> AbstractContextManager[Save]:
-        """A batch of changes to one log: all are on the disk when the block ends, or none."""
-        from efm.store.saving import saving
-
-        return saving(self, scope)
 
     @property
     def intake(self) -> Intake:
@@ -114,8 +99,7 @@ class Store:
 
         if (state := left_in_archive(self.log, {entry_id}).get(entry_id)) and state.entry:
             return Record(state.entry)
-        sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE instr(id, ?) LIMIT 3"
-        similar = self.read(lambda index: [row[0] for row in index.db.execute(sql, (entry_id[-8:],))])
+        similar = self.read(lambda index: index.ids_containing(entry_id[-8:], 3))
         step = f"Did you mean {' or '.join(similar)}?" if similar else "`efm search` shows ids."
         raise NotFoundError(f"There is no entry {entry_id!r}. {step}")
 

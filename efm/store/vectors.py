@@ -13,10 +13,11 @@ from efm.core import files
 from efm.core.lock import BusyError, FileLock
 from efm.core.record import Record
 from efm.core.text import count
-from efm.index.reader import DEPRECATED, LIVE, Index
+from efm.index import listings
+from efm.index.reader import Index
 from efm.index.vectors import FOLDER, Space, VectorFile, usable
 from efm.providers import ProviderError
-from efm.providers.embedding import embedders
+from efm.providers.chain import embedders
 from efm.store.store import Store
 
 if TYPE_CHECKING:
@@ -73,8 +74,7 @@ def matrix(store: Store) -> tuple[list[str], Vectors] | None:
     """The ids of the live entries that have a vector, and their unit rows. No model is loaded."""
     if not (spaces := usable(store.project, embedders(store.project, store.config)[0])):
         return None
-    sql = f"SELECT id, text_key FROM entries WHERE state = {LIVE} ORDER BY id"
-    live = store.read(lambda index: index.db.execute(sql).fetchall())
+    live = store.read(listings.live_text_keys)
     found, rows = spaces[0].file.vectors([key for _, key in live])
     return ([live[position][0] for position in found], rows) if found else None
 
@@ -85,7 +85,7 @@ def forget(store: Store) -> None:
 
     forget_replies(store.project)
     if stored := VectorFile.every(store.project):
-        current = store.read(_texts)
+        current = store.read(listings.texts)
         for file in stored:
             file.drop(set(file.keys()) - current.keys())
 
@@ -118,16 +118,9 @@ def _fill(store: Store, space: Space, progress: Progress | None, deadline: float
 
 def _embed(store: Store, space: Space, ids: list[str], deadline: float | None) -> bool:
     """Returns whether the vectors were of another length than those stored so far."""
-
-    def texts(index: Index) -> dict[str, str]:  # key and text in one view, whatever was saved since
-        sql = "SELECT text_key FROM entries WHERE id = ?"
-        return {
-            index.db.execute(sql, (record.id,)).fetchone()[0]: _text(record) for record in index.many(ids)
-        }
-
-    if not (batch := store.read(texts)):
+    if not (batch := store.read(lambda index: listings.by_text_key(index, ids))):  # in one view of the index
         return False
-    vectors = space.embedder.documents(list(batch.values()), deadline)
+    vectors = space.embedder.documents(list(map(_text, batch.values())), deadline)
     before = space.file.dimensions
     if vectors.shape[1] != before:
         space.resize(vectors.shape[1])
@@ -149,27 +142,18 @@ def _text(record: Record) -> str:
     return "\n".join([*kept, ", ".join(record.tags)]).strip()
 
 
-def _texts(index: Index) -> dict[str, str]:
-    """Each distinct text's key, with an entry that has it; live entries and newer ones first."""
-    return dict(
-        index.db.execute(
-            f"SELECT text_key, id FROM entries WHERE state <= {DEPRECATED} ORDER BY state, n DESC"
-        )
-    )
-
-
 def _missing(index: Index, space: Space) -> list[str]:
     if space.filled == _state(index.meta["signature"], space):
         return []
     stored = set(space.file.keys())
-    return [name for key, name in _texts(index).items() if key not in stored]
+    return [name for key, name in listings.texts(index).items() if key not in stored]
 
 
 def _finish(store: Store, space: Space, logs: object) -> None:
     if space.filled == _state(logs, space):
         return
     if len(space.file) > _SPARE_ROWS:
-        current = store.read(_texts)
+        current = store.read(listings.texts)
         spare = [key for key in space.file.keys() if key not in current]  # noqa: SIM118
         if len(spare) > (allowed := max(_SPARE_ROWS, len(current))):
             space.file.drop(set(spare[: -allowed // 2]))

@@ -15,6 +15,7 @@ from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import Project
 from efm.schema.published import schemas
 from efm.store import Store, indexing
+from efm.store.indexing import writing
 from tests.support import APP, entry
 
 EDITED = APP.replace("amount, 2", "amount, 3")
@@ -173,7 +174,7 @@ def test_what_is_gone_cannot_be_confirmed(repo):
 
 def test_a_held_index_does_not_stop_verification(repo):
     repo.add()
-    with Store(Project(repo.root)).writing():
+    with writing(Store(Project(repo.root))):
         assert states(only(repo)) == ["intact"]
 
 
@@ -302,7 +303,7 @@ def test_a_rebuild_keeps_only_the_findings_that_still_hold(repo):
 def test_refresh_leaves_alone_an_entry_whose_files_are_untouched(repo):
     entry_id, store = repo.add(), Store(Project(repo.root))
     refresh(store)
-    with store.writing() as writer:
+    with writing(store) as writer:
         writer.db.execute("UPDATE evidence SET state = 'unpinned'")
     repo.write("src/other.py", "")
     refresh(store)

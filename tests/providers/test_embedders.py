@@ -8,7 +8,7 @@ import pytest
 
 from efm.core.project import Project
 from efm.providers import ProviderError
-from efm.providers.embedding import embedders
+from efm.providers.chain import embedders
 from efm.schema.config import resolve
 from tests.providers.servers import KEY, Provider, bag_of_words
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from efm.core.project import Project
 from efm.providers import ProviderError, hub
-from efm.providers.embedding import embedders
+from efm.providers.chain import embedders
 from efm.providers.local import fetch
 from efm.schema.config import resolve
 

@@ -22,6 +22,7 @@ from efm.core.text import count
 from efm.drafts.pending import Drafts
 from efm.evidence.commits import Commits
 from efm.evidence.pins import Pinner
+from efm.store.saving import saving
 from efm.text.prose import blocks
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def harvest(store: Store, plan: Plan, *, dry_run: bool = False) -> Harvest:
     drafts, origin = Drafts(store), {"proposed_by": "plan", "request": plan.task}
     result = Harvest(saved=drafts.propose(certain, dry_run=True, by="plan", request=plan.task))
     if result.saved and not dry_run:
-        with store.saving() as save:
+        with saving(store) as save:
             result.saved = [save.add(store.prepare(_undrafted(record), origin)) for record in result.saved]
     result.drafts = drafts.propose(doubtful, dry_run=dry_run, by="plan", request=plan.task)
     if not dry_run:

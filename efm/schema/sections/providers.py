@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from efm.schema.sections.base import AnyCase, Many, Positive, Section, Share
-from efm.schema.sections.recall import Ranking
+from efm.schema.sections.search import Ranking
 
 EmbedderName = AnyCase[Literal["local", "gemini", "openai", "ollama"]]
 LanguageName = AnyCase[Literal["anthropic", "openai", "gemini", "ollama"]]

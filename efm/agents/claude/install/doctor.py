@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
-import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +17,8 @@ from efm.core.errors import EfmError
 from efm.core.git import git
 from efm.core.project import STORE, Project
 from efm.core.text import count
-from efm.providers.embedding import embedders
+from efm.index import fulltext
+from efm.providers.chain import embedders
 from efm.schema import settings
 from efm.store import Store
 from efm.store.failures import failures
@@ -99,10 +98,7 @@ def _store(project: Project) -> Findings:
 
 
 def _search(project: Project) -> Findings:
-    try:
-        with closing(sqlite3.connect(":memory:")) as db:
-            db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
-    except sqlite3.OperationalError:
+    if not fulltext.is_available():
         yield "warn", "This Python's SQLite lacks FTS5, so search is basic. Install EFM under another Python."
     config = settings.load(project).config
     if not config.embedding.enabled:

@@ -1,4 +1,4 @@
-"""Settings for search and delivery."""
+"""Settings for search."""
 
 from __future__ import annotations
 
@@ -27,18 +27,3 @@ class Ranking(Section):
     """An entry's confidence, times this, is added to its score."""
     min_score: Share = 0.1
     """The least relevance, before boosts, that makes a hit."""
-
-
-class Hooks(Section):
-    pre_edit_search_enabled: bool = True
-    """Deliver the entries that apply to a file when it is read or edited. Guards hold either way."""
-    prompt_search_enabled: bool = True
-    """Deliver the entries that fit a prompt."""
-    prompt_threshold: float = Field(default=0.6, ge=0.1, le=2)
-    """The score from meaning, words and tags that brings an entry at a prompt. A clear leader needs less."""
-    command_search_enabled: bool = True
-    """Deliver the entries that fit a shell command, or the error of one that failed."""
-    hold_unseen_s1: bool = True
-    """Hold an edit back once if a hard S1 rule applies that this context has not seen."""
-    max_entries: int = Field(default=3, ge=1, le=10)
-    """Most entries in one delivery."""

@@ -1,4 +1,4 @@
-"""Settings for saving, the pipeline, rule files and the log."""
+"""Settings for saving, the pipeline and the log."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from efm.schema.sections.base import AnyCase, Many, Positive, Section, Share
+from efm.schema.sections.base import AnyCase, Many, Section, Share
 
 Step = Literal["sync_embeddings", "generate_rules", "evolution_check", "reasoning_check", "harvest_check"]
 
@@ -28,17 +28,6 @@ class Automation(Section):
     """The shortest title, in characters, that harvest makes a draft of."""
     auto_persist_confidence_threshold: Share | None = None
     """With review off, a plan's findings below this confidence still become drafts."""
-
-
-class Rules(Section):
-    enabled: bool = True
-    """Write hard entries to `.claude/rules/ef-memory/`. When off, the hooks deliver them."""
-    file_budget: Positive = 4000
-    """Most characters of rule files that reading one file can load."""
-    always_budget: Positive = 3000
-    """Most characters of rule files that load in every conversation."""
-    max_files: Positive = 300
-    """Most rule files. The hooks deliver the hard entries that do not fit."""
 
 
 class Compaction(Section):
