@@ -138,7 +138,8 @@ def test_a_bad_guard_is_refused_with_its_cause(repo, guard, cause):
     "forbid", [r"(\w+\.)+loads", r"git push(\s+\S+)*\s+-f", r".*foo.*bar", r'"([^"\\]|\\.)*"x']
 )
 def test_patterns_that_only_look_dangerous_are_accepted(repo, forbid):
-    assert review_guard(Project(repo.root), record(forbid)) == ["The guard matches 0 existing lines."]
+    (note,) = review_guard(Project(repo.root), record(forbid))
+    assert (note.kind, note.text) == ("survey", "The guard matches 0 existing lines.")
 
 
 def test_saving_counts_the_existing_lines_in_scope(repo):
@@ -146,7 +147,7 @@ def test_saving_counts_the_existing_lines_in_scope(repo):
     repo.write("src/blob.bin", b"\0eval(")
     repo.write("scripts/b.py", "eval(a)\n")
     (note,) = review_guard(Project(repo.root), record())
-    assert "2 existing lines (src/a.py:1, src/a.py:2)" in note
+    assert "2 existing lines (src/a.py:1, src/a.py:2)" in note.text
 
 
 def test_a_guard_is_run_only_where_each_of_its_literals_is():
