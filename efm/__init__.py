@@ -7,22 +7,68 @@ The names in `__all__` are the public API. Everything in the subpackages may cha
 """
 
 __version__ = "4.0.0"
-__all__ = ["EfmError", "Entry", "Hit", "InvalidError", "Memory", "NotFoundError", "StorageError"]
+__all__ = [
+    "CheckReport",
+    "Consolidation",
+    "Dossier",
+    "EfmError",
+    "Entries",
+    "Entry",
+    "Evolution",
+    "Hit",
+    "InvalidError",
+    "Memory",
+    "NotFoundError",
+    "Notice",
+    "Page",
+    "Reasoning",
+    "Results",
+    "Saved",
+    "StorageError",
+    "Verification",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from efm.analysis.consolidation import Consolidation
+    from efm.analysis.evolution import Evolution
+    from efm.analysis.reasoning import Reasoning
+    from efm.capture.digest.pages import Page
+    from efm.checks.check_report import CheckReport
+    from efm.checks.verify import Verification
     from efm.core.errors import EfmError, InvalidError, NotFoundError, StorageError
+    from efm.core.notices import Notice
     from efm.memory import Memory
+    from efm.memory.results import Dossier, Entries, Saved
     from efm.schema.entry import Entry
-    from efm.search.query import Hit
+    from efm.search.query import Hit, Results
 else:
+    _HOMES = {
+        "Consolidation": "analysis.consolidation",
+        "Evolution": "analysis.evolution",
+        "Reasoning": "analysis.reasoning",
+        "Page": "capture.digest.pages",
+        "CheckReport": "checks.check_report",
+        "Verification": "checks.verify",
+        "EfmError": "core.errors",
+        "InvalidError": "core.errors",
+        "NotFoundError": "core.errors",
+        "StorageError": "core.errors",
+        "Notice": "core.notices",
+        "Memory": "memory",
+        "Dossier": "memory.results",
+        "Entries": "memory.results",
+        "Saved": "memory.results",
+        "Entry": "schema.entry",
+        "Hit": "search.query",
+        "Results": "search.query",
+    }
 
     def __getattr__(name):
         """Names are imported on first use, because every hook call imports this package."""
         if name not in __all__:
             raise AttributeError(f"module 'efm' has no attribute {name!r}")
-        home = {"Memory": "memory", "Hit": "search.query", "Entry": "schema.entry"}.get(name, "core.errors")
-        return getattr(__import__(f"efm.{home}", fromlist=[name]), name)
+        return getattr(__import__(f"efm.{_HOMES[name]}", fromlist=[name]), name)
 
     def __dir__():
         return [*__all__, "__version__"]

@@ -15,6 +15,7 @@ from efm.analysis.progress import Progress
 from efm.analysis.survey import live_records, survey
 from efm.core import times
 from efm.core.errors import InvalidError
+from efm.core.notices import Notice
 from efm.core.record import Record
 from efm.core.text import count
 from efm.schema.entry import validate
@@ -163,3 +164,14 @@ def _unused_id(store: Store, entry: Json, ids: list[str]) -> str:
     salted = (f"{entry['title']} {' '.join(sorted(ids))} {attempt}" for attempt in attempts())
     names = (make_id(entry["type"], title, entry["source"][0]) for title in salted)
     return store.read(lambda index: next(name for name in names if not index.stamps([name])))
+
+
+def restore(store: Store, entry_id: str) -> tuple[Record, bool]:
+    """Bring an entry back, which may undo a consolidation. Also says whether anything was written."""
+    before = store.get(entry_id)
+    with saving(store, before.scope) as save:
+        save.recall_from_archive(entry_id)
+        record = save.change(entry_id, {"deprecated": False}, {"superseded_by": None, "archived": None})
+        if before.superseded_by:
+            store.notices += [Notice("warning", text) for text in undo(save, before.superseded_by)]
+    return record, bool(save.lines)

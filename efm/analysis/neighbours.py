@@ -9,6 +9,7 @@ from itertools import combinations
 
 from efm.analysis.advice import command
 from efm.core.links import targets
+from efm.core.notices import Notice
 from efm.core.record import Record, is_private_to
 from efm.core.text import one_line
 from efm.index import fulltext
@@ -19,6 +20,7 @@ from efm.text.claims.claim import Claim, topic
 from efm.text.claims.verdict import Verdict, judge
 from efm.text.terms import query_terms
 
+_MOST_OF_A_BATCH = 50  # entries that are compared with their neighbours; `evolve` does the rest
 _TERMS = 24
 _POSTINGS = 200  # the entries that one word is followed to
 _COMMON = 5  # the words too common for that, which are then asked for in threes
@@ -89,3 +91,11 @@ def _candidates(index: Index, record: Record) -> list[str]:
     best = sorted(votes, key=votes.__getitem__, reverse=True)[: 2 * _CANDIDATES]
     ids = fulltext.live_ids(index, best)
     return [ids[row] for row in best if row in ids][:_CANDIDATES]
+
+
+def remark_on(store: Store, added: list[Record]) -> None:
+    """Leave the `remarks` on a batch of new entries among the store's notices."""
+    compared = added[:_MOST_OF_A_BATCH]
+    for done, record in enumerate(compared, 1):
+        later = {other.id for other in compared[done:]}  # so that a pair is mentioned once
+        store.notices += [Notice("warning", text, record.id) for text in remarks(store, record, later)]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
     from efm.memory import Memory
 
+T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], click.Command]
 
 
@@ -152,3 +153,13 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar:
             bar.stop()
+
+
+def section(title: str, items: Sequence[T] | None, limit: int | None) -> Iterator[T]:
+    """Prints the title, yields the items to show, then says how many are left. None prints nothing."""
+    if items is None:
+        return
+    say(f"\n{title}: {f'{len(items):,}' if items else 'none'}", bold=True)
+    yield from items[:limit]
+    if limit is not None and len(items) > limit:
+        say(f"  … and {len(items) - limit:,} more; --json lists all.", dim=True)

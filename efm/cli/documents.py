@@ -12,7 +12,7 @@ from efm.cli.completion import complete_path
 from efm.core.text import count
 
 if TYPE_CHECKING:
-    from efm.memory.documents import Drafted
+    from efm import Entries
 
 _MOST_LISTED = 10  # `efm review` shows each draft in turn
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the drafts without keeping them.")
@@ -42,7 +42,7 @@ def scan(dry_run: bool, everything: bool, auto_memory: bool, as_json: bool) -> N
     _report(drafts, dry_run=dry_run, as_json=as_json)
 
 
-def _report(drafts: Drafted, *, dry_run: bool, as_json: bool) -> None:
+def _report(drafts: Entries, *, dry_run: bool, as_json: bool) -> None:
     listed = drafts if dry_run else drafts[:_MOST_LISTED]
     for draft in () if as_json else listed:
         say_entry(draft.to_dict(), full=False)

@@ -1,4 +1,4 @@
-"""`efm drafts`: proposing entries, and deciding on them."""
+"""`efm drafts` and `efm harvest`: proposing entries, and deciding on them."""
 
 from __future__ import annotations
 
@@ -14,8 +14,7 @@ from efm.core.record import Record
 from efm.core.text import count, one_line
 
 if TYPE_CHECKING:
-    from efm.memory import Memory
-    from efm.memory.capture import Dossier, Entries
+    from efm import Dossier, Entries, Memory
 
 draft_ids = click.argument("ids", metavar="ID...", nargs=-1, shell_complete=complete_draft)
 every_draft = click.option("--all", "everything", is_flag=True, help="Every pending draft.")
@@ -53,14 +52,14 @@ def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> Non
         if file:
             raise click.UsageError('--quote goes with the other flags. In FILE, write "quote": "...".')
         entries[0]["_meta"] = {"quote": quote}
-    report(memory().propose(entries), "Drafted", as_json)
+    _report(memory().propose(entries), "Drafted", as_json)
 
 
 @command("list", group=drafts, example="efm drafts list")
 def list_(as_json: bool) -> None:
     """List the pending drafts, oldest first."""
     pending = memory().drafts()
-    report(pending, "", as_json)
+    _report(pending, "", as_json)
     if not as_json:
         say(f"{count(len(pending), 'draft')} to go through with `efm review`." if pending else "No drafts.")
 
@@ -90,7 +89,7 @@ def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any)
         if len(ids) != 1:
             raise click.UsageError("Flags change one draft: give exactly one ID.")
         opened.edit_draft(ids[0], changes)
-    report(opened.approve(*chosen), "Saved", as_json)
+    _report(opened.approve(*chosen), "Saved", as_json)
 
 
 @command(group=drafts, example="efm drafts reject 5d2e77b1")
@@ -99,7 +98,7 @@ def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any)
 def reject(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Delete drafts; they are not proposed again."""
     opened = memory()
-    report(opened.reject(*_chosen(opened, ids, everything)), "Rejected", as_json)
+    _report(opened.reject(*_chosen(opened, ids, everything)), "Rejected", as_json)
 
 
 def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool) -> list[str]:
@@ -108,7 +107,7 @@ def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool) -> list[str]
     return list(ids) or [draft.id for draft in opened.drafts()]
 
 
-def report(entries: Entries, done: str, as_json: bool) -> None:
+def _report(entries: Entries, done: str, as_json: bool) -> None:
     if as_json:
         print_json([entry.to_dict() for entry in entries])
     else:
@@ -144,3 +143,18 @@ def say_dossier(dossier: Dossier) -> None:
         say("Similar entries", bold=True)
     for entry in dossier.similar:
         say(f"  {one_line(f'{entry.id}: {entry.title}')}")
+
+
+@command(example="efm harvest ~/.claude/projects/-home-me-shop/02300d46.jsonl --dry-run")
+@click.argument("transcript", shell_complete=complete_path)
+@click.option("--dry-run", is_flag=True, help="Show the drafts without making them.")
+@click.option("--full", is_flag=True, help="Read from the start, not only what is new.")
+def harvest(transcript: str, dry_run: bool, full: bool, as_json: bool) -> None:
+    """Make drafts of what a conversation marks: LESSON:, a capital MUST, "from now on".
+
+    The hooks do this after each reply; run it for a conversation that took place without them.
+    """
+    drafts = memory().harvest(transcript, full=full, dry_run=dry_run)
+    _report(drafts, "Would draft" if dry_run else "Drafted", as_json)
+    if not as_json and not (drafts and dry_run):
+        say(f"{count(len(drafts), 'new draft')}: run `efm review`." if drafts else "Nothing new to draft.")

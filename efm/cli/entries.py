@@ -19,8 +19,8 @@ from efm.core.text import one_line
 from efm.log.files import WRITABLE_SCOPES
 
 if TYPE_CHECKING:
+    from efm import Saved
     from efm.core.record import Json
-    from efm.memory.entries import Saved
 
 entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 
@@ -159,7 +159,7 @@ def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
     for saved in results:
         if not as_json:
             say(one_line(f"{done if saved.written else idle} {saved.entry.id}: {saved.entry.title}"))
-        for notice in saved.notices:
+        for notice in saved.remarks:
             if notice.kind == "survey":
                 say(str(notice), err=True)
             else:

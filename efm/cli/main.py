@@ -17,26 +17,23 @@ from efm.core.project import Project
 # Each heading of the help, with its commands by the module that defines them.
 COMMANDS = {
     "Set up": {
-        "setup": "init uninstall doctor config",
+        "setup": "init uninstall doctor config stores",
         "status": "status",
         "consent": "consent",
-        "stores": "stores",
     },
     "Save and change": {"entries": "add update deprecate archive restore purge"},
     "Look up": {"search": "search", "entries": "show list", "why": "why", "graph": "graph"},
     "Check": {"verify": "verify", "check": "check"},
     "Capture": {
         "digest": "digest",
-        "drafts": "drafts",
+        "drafts": "drafts harvest",
         "review": "review",
-        "harvest": "harvest",
         "documents": "import scan",
         "plan": "plan",
     },
     "Keep in order": {
         "maintenance": "sync rules pipeline compact repair",
-        "evolve": "evolve consolidate",
-        "reason": "reason",
+        "analysis": "evolve consolidate reason",
     },
     "Use elsewhere": {"views": "export report mcp", "completion": "completion"},
 }

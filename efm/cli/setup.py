@@ -1,8 +1,9 @@
-"""`efm init`, `uninstall`, `doctor` and `config`."""
+"""`efm init`, `uninstall`, `doctor`, `config` and `stores`."""
 
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -172,3 +173,22 @@ def _conclude(outcome: Outcome, as_json: bool) -> None:
         warn(warning)
     for note in outcome.notes:
         say(note)
+
+
+@command(example="efm stores --add org ~/src/org-lessons\nefm stores --remove org")
+@click.option(
+    "--add", nargs=2, metavar="NAME FOLDER", help="Also read the memory in FOLDER, in all your projects."
+)
+@click.option("--remove", metavar="NAME", help="Stop reading a store.")
+def stores(add: tuple[str, str] | None, remove: str | None, as_json: bool) -> None:
+    """List or change the read-only stores that you draw on."""
+    from efm.memory import Memory
+
+    listed = Memory.stores(add=add, remove=remove)
+    if as_json:
+        print_json(listed)
+        return
+    for name, folder in listed.items():
+        say(f"{name}: {folder}" + ("" if os.path.isdir(folder) else " (missing)"))
+    if not listed:
+        say("No read-only stores. Add one with `efm stores --add NAME FOLDER`.")

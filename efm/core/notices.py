@@ -9,7 +9,7 @@ class Notice(NamedTuple):
     - warning: something to look at, though the work was done.
     - survey: what a new guard finds in today's code. Every guard gets one, and it is no fault.
     - refused: a candidate for a draft was invalid.
-    - skipped: a repeat was left out, or a draft's file could not be read.
+    - skipped: a repeat, a file or a part of one was left out.
     """
 
     kind: Literal["warning", "survey", "refused", "skipped"]

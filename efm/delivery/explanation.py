@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING
 
 from efm.core import globs
 from efm.core.record import Record
+from efm.core.text import count
 from efm.delivery import ledger
 from efm.delivery.briefing import Standing, label
 from efm.delivery.by_place import Places
 from efm.index.reader import Index
 
 if TYPE_CHECKING:
+    from efm.core.project import Project
     from efm.core.record import Json
     from efm.schema.config import Config
 
+_CHARACTERS_PER_TOKEN = 4
+_DEEDS = (("delivered", "entry", "delivered"), ("blocked", "call", "blocked"), ("held", "edit", "held back"))
 _MOST_SHOWN = 50
 _MOST_RETIRED = 10
 
@@ -78,3 +82,15 @@ def _retired(index: Index, places: Places) -> list[Json]:
         {"id": record.id, "title": record.title, "state": "deprecated" if record.deprecated else "archived"}
         for record in index.retired_at(globs.prefixes(places.path), places.patterns, _MOST_RETIRED)
     ]
+
+
+def of_counts(project: Project) -> Json:
+    known = ledger.read(project)
+    counts = known["counts"]
+    tokens = round(counts["characters"] / _CHARACTERS_PER_TOKEN)
+    summary = "nothing delivered or blocked yet"
+    if known["since"]:
+        done = ", ".join(f"{count(counts[key], noun)} {verb}" for key, noun, verb in _DEEDS if counts[key])
+        cost = f"; about {count(tokens, 'token')} of context" if tokens else ""
+        summary = f"{done or 'nothing delivered or blocked'}{cost} since {str(known['since'])[:10]}"
+    return {**counts, "tokens": tokens, "since": known["since"], "summary": summary}

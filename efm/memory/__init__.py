@@ -1,38 +1,601 @@
-"""`Memory`, the one API. Each module of this package holds the methods of one area.
+"""`Memory`, the one API. Each method hands its work to a lower layer.
 
-Those modules import what they need inside their methods, so that a search loads nothing that writing needs.
+A method imports what it needs, so that a search loads nothing that writing needs.
 """
 
-from efm.memory.capture import CaptureMethods
-from efm.memory.checks import CheckMethods
-from efm.memory.delivery import DeliveryMethods
-from efm.memory.documents import DocumentMethods
-from efm.memory.entries import EntryMethods
-from efm.memory.evidence import EvidenceMethods
-from efm.memory.knowledge import KnowledgeMethods
-from efm.memory.maintenance import MaintenanceMethods
-from efm.memory.plans import PlanMethods
-from efm.memory.providers import ProviderMethods
-from efm.memory.setup import SetupMethods
-from efm.memory.upkeep import UpkeepMethods
+from __future__ import annotations
+
+import os
+
+from efm.core.errors import EfmError, InvalidError
+from efm.core.project import Project
+from efm.memory.results import Dossier, Entries, Saved, drafted, entry_of, saved
+from efm.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+    from datetime import date
+    from typing import Any, Literal, Self
+
+    from efm import CheckReport, Consolidation, Entry, Evolution, Hit, Page, Reasoning, Results, Verification
+    from efm.core.record import Json, Record
+    from efm.drafts.pending import Drafts
+    from efm.pipeline import Progress
+    from efm.store.setup.config_file import ConfigFile
 
 
-class Memory(
-    EntryMethods,
-    MaintenanceMethods,
-    EvidenceMethods,
-    CheckMethods,
-    CaptureMethods,
-    DocumentMethods,
-    PlanMethods,
-    DeliveryMethods,
-    UpkeepMethods,
-    KnowledgeMethods,
-    ProviderMethods,
-    SetupMethods,
-):
+class Memory:
     """The memory of the project at or above `path`; by default EFM_ROOT, else the working folder.
 
     It holds nothing open, sees what other processes change, and may be shared between threads. Whatever it
     refuses or cannot do raises an `EfmError`.
     """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self._project = Project.require(path)
+
+    def __repr__(self) -> str:
+        return f"Memory({self.root!r})"
+
+    @property
+    def root(self) -> str:
+        """The project's folder."""
+        return self._project.root
+
+    # Setting up
+
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        preset: str | None = None,
+        archetype: str | None = None,
+        team: bool = False,
+    ) -> Self:
+        """Create `.memory/` in `path`, or complete the one there. Only `efm init` connects Claude Code."""
+        from efm.store.setup.changes import Changes
+        from efm.store.setup.create import plan_store
+
+        changes = Changes(Project(path))
+        plan_store(changes, preset=preset, archetype=archetype, team=team)
+        changes.apply()
+        return cls(path)
+
+    def settings(self) -> Json:
+        """Every setting in force, nested as in config.json."""
+        return self._config_file().values()
+
+    def setting(self, key: str) -> Any:
+        """One setting or section, by its dotted key."""
+        from efm.store.setup.config_file import full_key
+
+        return self._config_file().value(full_key(key))
+
+    def configure(self, key: str, value: object) -> Json:
+        """Check and save a setting; None gives it back to the preset. Returns `key`, `value`, `warnings`."""
+        from efm.delivery import rule_files
+
+        config = self._config_file()
+        key = config.set(key, value)
+        config.save()
+        try:
+            rule_files.refresh(self._store)
+            return {"key": key, "value": config.value(key), "warnings": config.warnings}
+        except EfmError as error:  # another key may still be wrong
+            return {"key": key, "value": value, "warnings": [str(error)]}
+
+    @staticmethod
+    def stores(*, add: tuple[str, str] | None = None, remove: str | None = None) -> dict[str, str]:
+        """The read-only stores that all the user's projects draw on: each one's folder, by its name.
+
+        `add` is a name and a folder, and `remove` a name. It needs no project: call `Memory.stores()`.
+        """
+        from efm.log.files import shared_stores
+        from efm.store import shared
+
+        if add:
+            shared.add_store(*add)
+        if remove:
+            shared.remove_store(remove)
+        return shared_stores()
+
+    def consent(
+        self,
+        provider: str,
+        *,
+        address: str | None = None,
+        key_env: str | None = None,
+        everywhere: bool = False,
+        conversations: bool = False,
+    ) -> Json:
+        """Let this project, or with `everywhere` all of the user's, send text to a remote provider.
+
+        Without `address`, it is the one in the provider's own variable, else the usual one. For "local",
+        allow the download of the model that the settings name. Returns the grant, with `notes` on it.
+
+        `conversations` is a consent apart: the provider, or "claude" for the installed client, judges
+        ended conversations in the background.
+        """
+        from efm.providers import granting
+
+        return granting.give(
+            self._project,
+            self._store.config,
+            provider,
+            address=address,
+            key_env=key_env,
+            everywhere=everywhere,
+            conversations=conversations,
+        )
+
+    def revoke_consent(
+        self, provider: str, *, everywhere: bool = False, conversations: bool = False
+    ) -> list[Json]:
+        """Withdraw the grants that cover this project, or all for the provider. Returns them.
+
+        With `conversations`, only those for conversations go.
+        """
+        from efm.providers import granting
+
+        return granting.withdraw(self._project, provider, everywhere=everywhere, conversations=conversations)
+
+    def consents(self) -> list[Json]:
+        """The user's grants, for all projects. One for conversations has `conversations`."""
+        from efm.providers import granting
+
+        return granting.listed()
+
+    # Looking up
+
+    def search(
+        self,
+        query: str,
+        *,
+        mode: str | None = None,
+        limit: int | None = None,
+        archive: bool = False,
+        as_of: str | date | None = None,
+    ) -> Results:
+        """A list of hits, best first, whose `mode` is the level that answered.
+
+        `archive` also reaches deprecated entries. `as_of` answers from what was known at that time.
+        """
+        if as_of is None:
+            return self._store.search(query, mode=mode, limit=limit, archive=archive)
+        from efm.store.past import search_at
+
+        return search_at(self._store, as_of, query, mode=mode, limit=limit, archive=archive)
+
+    def get(self, entry_id: str) -> Entry:
+        """An entry of any scope, deprecated or not."""
+        return entry_of(self._store.get(entry_id))
+
+    def entries(self, *, deprecated: bool = False) -> list[Entry]:
+        """The live entries of every scope, archived ones included; with `deprecated`, those too."""
+        return [entry_of(record) for record in self._store.records(retired=deprecated, all_scopes=True)]
+
+    def history(self, entry_id: str) -> list[Json]:
+        """Each version, oldest first: the entry as it was, with `version`, `at`, `by` and `changes`."""
+        from efm.store.past import versions_of
+
+        return versions_of(self._store, entry_id)
+
+    def why(self, path: str | os.PathLike[str] | None = None) -> Json:
+        """The `entries` that apply to a file, which need not exist. A relative path starts at the root.
+
+        With no path: the last `delivery` of the hooks, and the last `silence` since, each with its reasons.
+        """
+        from efm.delivery import explanation, rule_files
+
+        store = self._store
+        if path is None:
+            return store.read(explanation.of_last)
+        inside = self._project.relative(os.fspath(path))
+        if inside is None:
+            raise InvalidError(f"{os.fspath(path)} is outside {self.root}. Name a file in the project.")
+        rules = rule_files.manifest(self._project)["rules"] if store.config.rules.enabled else {}
+        return store.read(lambda index: explanation.of_file(index, store.config, rules, inside))
+
+    def graph(self, term: str) -> Json:
+        """What a term connects to. It may be an id, a title, a tag, a cited file or a search.
+
+        Has `matches`, `links`, `backlinks`, `related` and `second_degree`, each neighbour with the `path` to
+        it and the `via` of each step; and `topic`, if the term is a tag.
+        """
+        from efm.analysis.connections import connections
+
+        return connections(self._store, term)
+
+    def annotate(self, hits: Iterable[Hit]) -> dict[str, list[str]]:
+        """By id, the reasons to doubt each hit: a contradiction, changed evidence, supersession or age."""
+        from efm.analysis import risks
+
+        return risks.annotate(self._store, [hit.id for hit in hits])
+
+    # Saving and changing
+
+    def add(self, entry: Mapping[str, Any], *, scope: str = "project") -> Saved:
+        """Save an entry to the "project", "local" or "user" memory. It is on the disk when this returns."""
+        return self.add_many([entry], scope=scope)[0]
+
+    def add_many(self, entries: Iterable[Mapping[str, Any]], *, scope: str = "project") -> list[Saved]:
+        """Save all of them, or none if one is invalid."""
+        from efm.analysis.neighbours import remark_on
+        from efm.store import editing
+
+        store = self._store
+        stored = editing.add(store, entries, scope)
+        remark_on(store, [record for record, written in stored if written])
+        return saved(stored, store.notices)
+
+    def update(self, entry_id: str, fields: Mapping[str, Any]) -> Saved:
+        """Change the given fields; None clears one. Any update also settles the entry's merge conflicts."""
+        from efm.store import editing
+
+        return self._changed(editing.update, entry_id, fields)
+
+    def deprecate(self, entry_id: str, *, by: str | None = None) -> Saved:
+        """Retire an entry that is no longer true or wanted. `by` is the id of its replacement."""
+        from efm.store import editing
+
+        return self._changed(editing.deprecate, entry_id, by)
+
+    def archive(self, entry_id: str) -> Saved:
+        """Take a finished but true entry out of rule files, guards and ordinary delivery."""
+        from efm.store import editing
+
+        return self._changed(editing.archive, entry_id)
+
+    def restore(self, entry_id: str) -> Saved:
+        """Undo a deprecation or an archiving."""
+        from efm.analysis.consolidation import restore
+
+        return self._changed(restore, entry_id)
+
+    def purge(self, entry_id: str) -> None:
+        """Remove an entry's text from every file that EFM keeps. Git's history is not rewritten."""
+        from efm.memory.purging import purge
+
+        purge(self._store, entry_id)
+
+    # Checking
+
+    def verify(
+        self, entry_id: str | None = None, *, fix: bool = False, confirm: bool = False
+    ) -> Verification:
+        """Check one entry, or every live one and the store itself. The log changes only on request.
+
+        `fix` records moves and pins sources that have no pin; it never accepts a change. `confirm` records
+        that a person re-read the entry (without an id: each whose evidence changed) and pins it anew. The
+        result is the state after either.
+        """
+        from efm.checks import verify
+
+        store, recorded = self._store, {}
+        if fix or confirm:
+            from efm.checks.amend import amend
+
+            recorded = amend(store, entry_id, fix=fix, confirm=confirm)
+        result = verify.verify(store, entry_id)
+        for verdict in result.entries:
+            verdict.recorded = recorded.get(verdict.id, [])
+        return result
+
+    def check(self, *, staged: bool = False, base: str | None = None, whole: bool = False) -> CheckReport:
+        """The violations that a change introduces, the entries that it puts in doubt, and those it saves.
+
+        The change is all that is uncommitted, or what is `staged`, or the branch since it left `base`.
+        `whole` takes every file as new. Nothing is written.
+        """
+        from efm.checks.check import check
+
+        return check(self._store, staged=staged, base=base, whole=whole)
+
+    # Drafts, and where they come from
+
+    def drafts(self) -> Entries:
+        """The pending drafts, oldest first."""
+        return self._with_drafts(lambda drafts: drafts.pending())
+
+    def draft(self, draft_id: str) -> Dossier:
+        """One draft, by its id or by the last characters of that."""
+        from efm.drafts.pending import Drafts
+        from efm.drafts.recheck import exhibits
+        from efm.drafts.repeats import resembling
+
+        store = self._store
+        draft = Drafts(store).get(draft_id)
+        return Dossier(draft, exhibits(store.project, draft), resembling(store, draft))
+
+    def propose(
+        self, entries: Iterable[Mapping[str, Any]], *, by: str | None = None, dry_run: bool = False
+    ) -> Entries:
+        """Make drafts: all, or none if one is invalid. A repeat is left out, with a warning.
+
+        `by` names the proposer; by default the agent in Claude Code, and otherwise the user.
+        """
+        from efm.core import git
+        from efm.drafts import quotes
+        from efm.store.editing import batch
+
+        given = batch(entries)
+        proposer = by or ("agent" if quotes.current_session() else git.author(self.root))
+        request = quotes.current_request(self._project)
+        return self._with_drafts(
+            lambda drafts: drafts.propose(given, by=proposer, request=request, dry_run=dry_run, strict=True)
+        )
+
+    def edit_draft(self, draft_id: str, fields: Mapping[str, Any]) -> Entry:
+        """Change the given fields of a draft, which stays pending."""
+        return self._with_drafts(lambda drafts: [drafts.edit(draft_id, dict(fields))])[0]
+
+    def approve(self, *draft_ids: str) -> Entries:
+        """Save drafts to the log: all, or none if one is no longer valid."""
+        return self._with_drafts(lambda drafts: drafts.approve(list(draft_ids)))
+
+    def reject(self, *draft_ids: str) -> Entries:
+        """Delete drafts. They are not proposed again."""
+        return self._with_drafts(lambda drafts: drafts.reject(list(draft_ids)))
+
+    def harvest(
+        self, transcript: str | os.PathLike[str], *, full: bool = False, dry_run: bool = False
+    ) -> Entries:
+        """Make drafts from what is new in a Claude Code transcript, or with `full` from all of it."""
+        from efm.capture.conversation.harvest import harvest
+
+        store = self._store
+        drafts = harvest(store, os.fspath(transcript), full=full, dry_run=dry_run)
+        return Entries(drafts, store.notices)
+
+    def digest(
+        self,
+        transcript: str | os.PathLike[str] | None = None,
+        *,
+        history: bool = False,
+        documents: bool | str | os.PathLike[str] = False,
+        everything: bool = False,
+        judged: str | None = None,
+    ) -> Page:
+        """The next page of what a model has yet to judge: by default, this project's conversations.
+
+        `documents` may be a path from the project's root. `judged` is the `mark` of a page that has been
+        dealt with, and is left out from now on. `everything` gives one page of all, judged or not.
+        """
+        from efm.capture.digest.request import Request, answer
+
+        path = None if isinstance(documents, bool) else os.fspath(documents)
+        file = None if transcript is None else os.path.abspath(transcript)
+        request = Request(file, history, documents is not False, path)
+        return answer(self._store, request, everything=everything, mark=judged)
+
+    def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Entries:
+        """Draft entries from a file of the project, or from a folder that is a Markdown vault.
+
+        A relative path starts at the project's root. `dry_run` returns the drafts without keeping them.
+        """
+        from efm.capture.documents.scan import import_file
+        from efm.export.vault.reading import import_vault
+
+        store = self._store
+        if os.path.isdir(folder := os.path.join(self.root, path)):
+            found = import_vault(store, folder, dry_run=dry_run)
+        else:
+            found = import_file(store, os.fspath(path), dry_run=dry_run)
+        return drafted(found.drafts, found.notices, store.notices)
+
+    def scan(
+        self,
+        *,
+        dry_run: bool = False,
+        everything: bool = False,
+        auto_memory: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Entries:
+        """Draft entries from rule files, decision records, post-mortems and marked comments.
+
+        `everything` lifts `scan.max_documents`, and also reads unchanged files and those that Claude Code
+        loads by itself. `auto_memory` also reads Claude Code's own notes.
+        `progress` gets the number of files done, and their total.
+        """
+        from efm.capture.documents.scan import scan
+
+        store = self._store
+        found = scan(store, dry_run=dry_run, everything=everything, notes=auto_memory, progress=progress)
+        return drafted(found.drafts, found.notices, store.notices)
+
+    # Plans. Without a name, "the plan" is that of the conversation that runs this, if any does. A plan is
+    # reported as its `name`, `task`, `folder`, whether it is `finished`, its `done` and `open` steps, and its
+    # `findings` and `progress`.
+
+    def plan_start(self, task: str, *, steps: Iterable[str] = ()) -> Json:
+        """Start a plan. `prefilled` has the ids of the entries put at the top of its findings."""
+        from efm.capture.plans import actions
+
+        return actions.start(self._store, task, steps)
+
+    def plans(self) -> list[Json]:
+        """Every plan, the one that was last started or resumed first."""
+        from efm.capture.plans import actions
+
+        return actions.statuses(self._store)
+
+    def plan_status(self, name: str | None = None) -> Json | None:
+        """None if there is no plan to call "the plan"."""
+        from efm.capture.plans import actions
+
+        return actions.status(self._store, name)
+
+    def plan_resume(self, name: str | None = None) -> Json:
+        """Take over a plan: the named one, else the conversation's own, else the latest unfinished."""
+        from efm.capture.plans import actions
+
+        return actions.resume(self._store, name)
+
+    def plan_note(
+        self,
+        text: str,
+        *,
+        kind: Literal["finding", "progress", "todo", "done"] = "finding",
+        name: str | None = None,
+    ) -> Json:
+        """Keep a finding, log progress, add a step, or tick the open step that contains `text`."""
+        from efm.capture.plans import actions
+
+        return actions.note(self._store, text, kind, name)
+
+    def plan_harvest(self, name: str | None = None, *, dry_run: bool = False) -> Json:
+        """Harvest the plan's new findings. Returns its `name`, the entries `saved` and the `drafts`."""
+        from efm.capture.plans import actions
+
+        return actions.take_findings(self._store, name, dry_run=dry_run)
+
+    def plan_clear(self, name: str | None = None) -> Json:
+        """As `plan_harvest`, and then delete the plan, finished or not."""
+        from efm.capture.plans import actions
+
+        return actions.clear(self._store, name)
+
+    # Keeping in order
+
+    def status(self) -> Json:
+        """Counts, and all that needs attention: `problems` in the log, `conflicts`, `untracked` files."""
+        from efm.memory.status import status
+
+        return status(Store(self._project, lenient=True))
+
+    def delivery_counts(self) -> Json:
+        """What the hooks have done in this checkout `since` they began to count, and a one-line `summary`."""
+        from efm.delivery import explanation
+
+        return explanation.of_counts(self._project)
+
+    def sync(self, *, full: bool = False, progress: Progress | None = None) -> Json:
+        """Bring the index and the vectors up to date, downloading the model if need be. `full` rebuilds."""
+        return self.pipeline(["sync_embeddings"], full=full, progress=progress)[0]
+
+    def pipeline(
+        self, steps: Sequence[str] | None = None, *, full: bool = False, progress: Progress | None = None
+    ) -> list[Json]:
+        """Run the configured steps, or those given. Each has `step`, `status`, `summary`, `findings`."""
+        from efm.pipeline import Pipeline
+
+        results = Pipeline(self._store, download=True, full=full, progress=progress).run(steps)
+        return [vars(result) for result in results]
+
+    def rules(self, *, dry_run: bool = False, clean: bool = False) -> Json:
+        """Write the rule files, or with `clean` remove them. Returns the names `written` and `removed`."""
+        from efm.delivery import rule_files
+
+        store = self._store
+        if clean:
+            return rule_files.clean(store.project, dry_run=dry_run)
+        return rule_files.refresh(store, thorough=True, dry_run=dry_run)
+
+    def compact(self, *, dry_run: bool = False) -> Json:
+        """Move superseded and deprecated lines to the archive. No entry's state changes."""
+        from efm.store.compacting import compact
+
+        return vars(compact(self._store, dry_run=dry_run))
+
+    def repair(self, *, dry_run: bool = False) -> Json:
+        """Set damaged lines aside, in `.memory/damaged/`. Nothing is discarded."""
+        from efm.store.repairing import repair_logs
+
+        return repair_logs(self._store, dry_run=dry_run)
+
+    def evolve(self, entry_id: str | None = None, *, parts: Collection[str] | None = None) -> Evolution:
+        """The memory's health, or one entry's, with suggestions. The log is left as it is.
+
+        `parts` chooses among "confidence", "duplicates", "deprecations" and "orphans"; the default is all.
+        """
+        from efm.analysis import evolution
+
+        return evolution.report(self._store, evolution.PARTS if parts is None else parts, entry_id)
+
+    def consolidate(self, ids: Sequence[str] = (), *, apply: bool = False) -> Consolidation:
+        """Propose one entry for each group of older duplicates, or only for the groups of these ids.
+
+        `apply` saves the proposals and supersedes their originals.
+        """
+        from efm.analysis import consolidation
+
+        store = self._store
+        planned = consolidation.preview(store, ids)
+        return consolidation.apply(store, planned) if apply else planned
+
+    def reason(
+        self, *, parts: Collection[str] | None = None, risks: str | None = None, llm: bool = True
+    ) -> Reasoning:
+        """What the entries say about each other. The log is left as it is.
+
+        `parts` chooses among "contradictions", "correlations" and "syntheses"; the default is all, or none
+        if `risks` describes a task. `llm=False` keeps to stage one even where a language model is enabled.
+        """
+        from efm.analysis import reasoning
+
+        if parts is None:
+            parts = reasoning.PARTS if risks is None else ()
+        return reasoning.report(self._store, parts, risks, llm=llm)
+
+    # Taking it elsewhere
+
+    def export(self, folder: str | os.PathLike[str], *, all_scopes: bool = False) -> Json:
+        """Write a Markdown vault. Returns the paths `written`, `removed`, and `skipped` as edited.
+
+        Only the project's entries go into it, unless `all_scopes`.
+        """
+        from efm.capture.plans.harvest import open_notes
+        from efm.drafts.pending import Drafts
+        from efm.export.vault.export import export
+
+        store = self._store
+        records = store.records(retired=True, all_scopes=all_scopes)
+        return export(folder, records, Drafts(store).pending(), open_notes(store))
+
+    def report(self, path: str | os.PathLike[str] | None = None, *, all_scopes: bool = False) -> str:
+        """Write one self-contained HTML page, by default in the git-ignored cache, and return its path."""
+        from efm.export.report.writing import write_report
+
+        return write_report(self._store, path, all_scopes=all_scopes)
+
+    # Shared by the methods above
+
+    @property
+    def _store(self) -> Store:
+        """A new one each time, so that a long-lived Memory sees changed settings and suits any thread."""
+        return Store(self._project, on_saved=_after_save)
+
+    def _changed(self, change: Callable[..., tuple[Record, bool]], *arguments: object) -> Saved:
+        store = self._store
+        return saved([change(store, *arguments)], store.notices)[0]
+
+    def _with_drafts(self, action: Callable[[Drafts], list[Record]]) -> Entries:
+        from efm.drafts.pending import Drafts
+
+        store = self._store
+        return Entries(action(Drafts(store)), store.notices)
+
+    def _config_file(self) -> ConfigFile:
+        from efm.store.setup.config_file import ConfigFile
+        from efm.store.setup.identity import refuse_foreign
+
+        refuse_foreign(self._project)
+        return ConfigFile(self._project)
+
+
+def _after_save(store: Store) -> None:
+    """The save is on the disk by now, so nothing here may make it look as if it had failed."""
+    from efm.core.notices import Notice
+    from efm.delivery import rule_files
+    from efm.store import jobs
+
+    try:
+        rule_files.refresh(store)
+        if store.config.embedding.enabled:
+            jobs.enqueue(store.project, "pipeline", steps=["sync_embeddings"])
+    except Exception as error:
+        store.notices.append(
+            Notice("warning", f"saved, but the rule files are behind: {error} Then run `efm rules`.")
+        )

@@ -1,16 +1,22 @@
-"""An index of what was known at some moment, built in memory from the history."""
+"""The past: an entry's versions, and a search of what was known at some moment."""
 
 from __future__ import annotations
 
 from datetime import date, datetime, time
+from typing import TYPE_CHECKING
 
 from efm.core import times
-from efm.core.errors import InvalidError
+from efm.core.errors import InvalidError, NotFoundError
 from efm.index import projection
+from efm.index.projection import without_secrets
 from efm.index.reader import Index
 from efm.index.writer import Writer
-from efm.log.history import states_at
+from efm.log.history import history, states_at
+from efm.search.query import Results, search
 from efm.store.store import Store
+
+if TYPE_CHECKING:
+    from efm.core.record import Json
 
 
 def index_at(store: Store, when: str | date) -> Index:
@@ -32,3 +38,21 @@ def index_at(store: Store, when: str | date) -> Index:
                     seen.add(name)
                     writer.put(projection.project_state(store.project, log, name, state, "", 1))
     return Index(db, store.project)
+
+
+def search_at(
+    store: Store, when: str | date, query: str, *, mode: str | None, limit: int | None, archive: bool
+) -> Results:
+    level = "basic" if mode == "basic" else "keyword"
+    with index_at(store, when) as index:
+        found = search(store.project, store.config, index, query, mode=level, limit=limit, archive=archive)
+    if mode != level:
+        found.reason = found.reason or "past versions have no vectors"
+    return found
+
+
+def versions_of(store: Store, entry_id: str) -> list[Json]:
+    for log in store.logs:
+        if versions := history(log, entry_id):
+            return [without_secrets(version) for version in versions]
+    raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")

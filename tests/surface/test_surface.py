@@ -6,7 +6,10 @@ surface.json may only grow: add to it with PIN_SURFACE=1. The stores beside it a
 import inspect
 import json
 import os
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -14,7 +17,9 @@ import pytest
 from click.testing import CliRunner
 
 import efm
+from efm.analysis.reasoning import PARTS
 from efm.cli.main import efm as cli
+from efm.core.record import Record
 from efm.schema import config
 from tests.support import APP, Repo, entry
 from tools import generate
@@ -34,8 +39,33 @@ def keys(value, prefix=""):
     return {prefix + key for key in value}.union(*inner)
 
 
-def json_keys(repo):
-    """Each command's JSON, in a store where it has something to say."""
+def attributes(value, prefix=""):
+    """The public attributes of a result, and of the results that it holds."""
+    found = set()
+    if isinstance(value, list):
+        found = found.union(*(attributes(item, prefix + "[].") for item in value))
+    if not type(value).__module__.startswith("efm.") or isinstance(value, efm.Entry | Record | str):
+        return found
+    inherited = dir(list) if isinstance(value, list) else dir(tuple) if isinstance(value, tuple) else ()
+    for name in dir(value):
+        if not name.startswith("_") and name not in inherited:
+            found |= {prefix + name} | attributes(getattr(value, name), f"{prefix}{name}.")
+    return found
+
+
+def results(memory, draft):
+    """One of each class that `Memory` returns."""
+    known = entry("Refunds negate the total")
+    return [
+        *(memory.search("money"), memory.search("money")[0], memory.verify(), memory.check()),
+        *(memory.evolve(), memory.consolidate(), memory.reason(risks="timeout", parts=PARTS)),
+        *(memory.digest("talk.jsonl", everything=True), memory.draft(draft), memory.propose([known])),
+        *(memory.propose([known]).remarks[0], memory.update(memory.entries()[0].id, {})),
+    ]
+
+
+def outputs(repo):
+    """Each result's attributes and each command's JSON, in a store where they have something to say."""
     guarded = {"classification": "hard", "severity": "S1", "paths": ["src/"], "guard": {"forbid": "float"}}
     old = {"created_at": "2020-01-01", "tags": ["money", "billing"]}
     first = repo.add(**guarded, **old)
@@ -72,7 +102,10 @@ def json_keys(repo):
         *(f"deprecate {second}", f"restore {second}", "compact", "repair", "export vault", "report"),
         *(f"purge {second} --yes", "init --preset minimal", "doctor", "config", "uninstall"),
     ]
-    found = {}
+    found = {f"efm.{type(each).__name__}": attributes(each) for each in results(repo.memory, draft)}
+    found["efm.Entry"] = {
+        name for name in (*efm.Entry.model_fields, *vars(efm.Entry)) if not re.match("_|model_", name)
+    }
     for call in calls:
         name = " ".join(word for word in call.split() if word not in (first, second, draft))
         result = CliRunner().invoke(cli, [*call.split(), "--json"], catch_exceptions=False)
@@ -88,7 +121,7 @@ def parameters(method):
 
 def test_nothing_that_was_offered_has_gone(repo, monkeypatch):
     monkeypatch.chdir(repo.root)
-    surface = {"efm.__all__": set(efm.__all__), "config": set(config.keys()), **json_keys(repo)}
+    surface = {"efm.__all__": set(efm.__all__), "config": set(config.keys()), **outputs(repo)}
     surface |= {f"Memory.{name}": parameters(method) for name, method in generate.methods()}
     for name, command in generate.commands():
         options = (p for p in command.params if isinstance(p, click.Option))
@@ -106,6 +139,30 @@ def test_nothing_that_was_offered_has_gone(repo, monkeypatch):
         PINNED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     else:
         assert current == pinned, "the surface has grown; if that is meant, run this test with PIN_SURFACE=1"
+
+
+def test_each_class_that_memory_returns_is_exported_and_pinned():
+    annotations = " ".join(method.__annotations__["return"] for _, method in generate.methods())
+    returned = set(re.findall(r"[A-Z]\w+", annotations)) - {"Any", "Json", "None", "Self"}
+    assert {getattr(efm, name).__name__ for name in returned} == returned
+    assert {f"efm.{name}" for name in returned} <= json.loads(PINNED.read_text()).keys()
+
+
+def test_a_search_loads_nothing_that_writing_needs(repo):
+    repo.add("Round money once")
+    code = "import efm, sys; assert efm.Memory(sys.argv[1]).search('money'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, repo.root], text=True).split()
+    assert not {"pydantic", "efm.store.saving", "efm.store.intake", "efm.store.editing"} & set(loaded)
+
+
+def test_remarks_go_with_their_entry_and_keep_their_text(repo):
+    guarded = {"classification": "hard", "severity": "S1", "paths": ["src/"], "guard": {"forbid": "eval"}}
+    first, second = repo.memory.add_many(
+        [entry("No eval", **guarded), entry("Use cents", rule="Count in cents")]
+    )
+    assert first.remarks == [efm.Notice("survey", "The guard matches 0 existing lines.", first.entry.id)]
+    assert first.warnings == [f"{first.entry.id}: The guard matches 0 existing lines."]
+    assert "survey" not in [notice.kind for notice in second.remarks]
 
 
 @pytest.mark.parametrize("release", sorted(HERE.glob("store-*")), ids=lambda path: path.name)
