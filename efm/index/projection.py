@@ -72,7 +72,7 @@ def _keep_intact_evidence(db: sqlite3.Connection, project: Project) -> None:
         "WHERE id NOT IN (SELECT id FROM evidence WHERE state != 'intact' OR now IS NULL)"
     )
     if old := Index.open(project):
-        with closing(old.db), suppress(sqlite3.DatabaseError):  # a damaged one has nothing to hand on
+        with closing(old), suppress(sqlite3.DatabaseError):  # a damaged one has nothing to hand on
             found = old.db.execute(sql).fetchall()
             digests = dict(db.execute("SELECT id, scope || digest FROM entries"))
             kept = [row for *row, digest in found if digests.get(row[0]) == digest]
@@ -159,9 +159,8 @@ def _fold(project: Project, log: Log, snapshot: Snapshot, names: list[str]) -> I
             retired[name] = versions
         else:
             yield finish(name, state, len(versions))
-    if (
-        retired
-    ):  # the archive lends their text, for `show`, `restore` and `search --archive`; never their state
+    # The archive lends their text, for `show`, `restore` and `search --archive`; never their state.
+    if retired:
         with Snapshot(log.shards(), retired) as archive:
             for name, versions in retired.items():
                 wanted = State(versions).tombstones()

@@ -11,14 +11,11 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from efm.core.secrets import redact
 from efm.core.text import one_line
 from efm.providers import ProviderError
-
-if TYPE_CHECKING:
-    from efm.providers.adapters import Question
+from efm.providers.question import Question
 
 MODEL = "sonnet"
 # Safe mode loads no hooks, MCP servers or instructions. The answer is a tool call, hence the second turn.

@@ -6,7 +6,9 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,13 +16,11 @@ from efm.core.errors import StorageError
 from efm.core.files import read_text, remove, write_atomic
 from efm.core.project import Project
 from efm.providers import CLIENT, ProviderError, client, consent
-from efm.providers.adapters import Question
+from efm.providers.question import Question
 from efm.providers.requests import adapter, screen, send
 from efm.providers.services import SERVICES
+from efm.schema.config import Config
 from efm.schema.sections.providers import RETIRED_MODELS
-
-if TYPE_CHECKING:
-    from efm.schema.config import Config
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -52,13 +52,11 @@ def ask(
             f"the question has {size:,} characters; reasoning.token_budget allows {settings.token_budget:,}"
         )
     system, prompt = screen(system), screen(prompt)
-    reasons = []
+    parse, reasons = partial(_parse, reply, check), []
     for provider in dict.fromkeys([settings.provider, *settings.fallback]):
         question = Question(_model(config, provider), system, prompt, reply, settings.max_tokens)
         try:
-            return reply.model_validate_json(
-                _answer(project, provider, question, _judge(reply, check), settings.timeout, deadline)
-            )
+            return _answer(project, provider, question, parse, settings.timeout, deadline)
         except ProviderError as error:
             reasons.append(str(error))
     raise ProviderError("; ".join(reasons))
@@ -74,9 +72,7 @@ def ask_judge(
         text = client.answer(seconds, question)
     else:
         text = _send(grant, question, seconds, None)
-    if problem := _judge(reply, None)(text):
-        raise ProviderError(f"{grant.provider} gave an unusable answer: {problem}")
-    return reply.model_validate_json(text)
+    return _parse(reply, None, grant.provider, text)
 
 
 def forget_replies(project: Project) -> None:
@@ -92,35 +88,33 @@ def _model(config: Config, provider: str) -> str:
     return model if model and model not in RETIRED_MODELS else SERVICES[provider].language
 
 
-def _judge(reply: type[M], check: Callable[[M], str | None] | None) -> Callable[[str], str | None]:
-    def fault(text: str) -> str | None:
-        try:
-            answer = reply.model_validate_json(text)
-        except ValidationError:
-            return "it is not the JSON that was asked for"
-        return check(answer) if check else None
-
-    return fault
+def _parse(reply: type[M], check: Callable[[M], str | None] | None, who: str, text: str) -> M:
+    try:
+        answer = reply.model_validate_json(text)
+    except ValidationError:
+        raise ProviderError(f"{who} gave an unusable answer: it is not the JSON that was asked for") from None
+    if check and (problem := check(answer)):
+        raise ProviderError(f"{who} gave an unusable answer: {problem}")
+    return answer
 
 
 def _answer(
     project: Project,
     provider: str,
     question: Question,
-    fault: Callable[[str], str | None],
+    parse: Callable[[str, str], M],
     seconds: float,
     deadline: float | None,
-) -> str:
+) -> M:
     grant = consent.granted(provider, project)
     content = [provider, grant.address, *question[:3], question.reply.model_json_schema()]
     path = project.cache(_REPLIES, hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32] + ".json")
-    if os.path.isfile(path) and not fault(known := read_text(path)):
-        return known
-    text = _send(grant, question, seconds, deadline)
-    if problem := fault(text):
-        raise ProviderError(f"{provider} ({question.model}) gave an unusable answer: {problem}")
+    who = f"{provider} ({question.model})"
+    with suppress(OSError, ProviderError):
+        return parse(who, read_text(path))
+    answer = parse(who, text := _send(grant, question, seconds, deadline))
     _keep(project, path, text)
-    return text
+    return answer
 
 
 def _send(grant: consent.Grant, question: Question, seconds: float, deadline: float | None) -> str:

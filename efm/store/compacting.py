@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from efm.core.errors import EfmError
 from efm.core.git import git
-from efm.index import projection
-from efm.index.writer import Writer
 from efm.log.compaction import Compacted, Compaction, quarter
 from efm.log.files import append_durably, signature_of
 from efm.log.history import left_in_archive
 from efm.log.reader import Snapshot, no_garbage_collection
-from efm.store.indexing import locked
+from efm.store.indexing import following, locked
 from efm.store.store import Store
 
 _UNDER_WAY = {
@@ -44,21 +42,13 @@ def compact(store: Store, *, dry_run: bool = False) -> Compacted:
             if dry_run:
                 return compaction.result
             compaction.run(signature)
-        if (
-            level
-            and compaction.result.changed
-            and compaction.same_ids
-            and others == signature_of(store.logs[1:])
-        ):
+        result = compaction.result
+        if level and result.changed and compaction.same_ids and others == signature_of(store.logs[1:]):
             # No entry's state has changed, so hooks need not go silent while every one is folded again.
-            with (
-                suppress(sqlite3.Error),
-                closing(projection.connect(store.project)) as db,
-                Writer(db) as writer,
-            ):
+            with suppress(sqlite3.Error), following(store.project) as writer:
                 writer.set_lines(compaction.rewritten)
                 writer.meta["signature"] = signature_of(store.logs)
-    return compaction.result
+    return result
 
 
 def compact_if_due(store: Store) -> Compacted | None:

@@ -6,23 +6,35 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Protocol
 
 from efm.core.errors import StorageError
+from efm.core.project import Project
 from efm.index import projection
 from efm.index.reader import Index, is_corruption
 from efm.index.writer import Writer
-from efm.store.store import Store
+from efm.log.files import Log, signature_of
 
 _CANNOT_KEEP = (StorageError, OSError, sqlite3.Error)
 
 
+class Logs(Protocol):
+    """The part of a `Store` that its index is made from."""
+
+    project: Project
+    logs: list[Log]
+    holds_lock: bool
+
+    def fresh_index(self) -> Index | None: ...
+
+
 @contextmanager
-def locked(store: Store, timeout: float = 120.0) -> Iterator[None]:
+def locked(store: Logs, timeout: float = 120.0) -> Iterator[None]:
     """The project log's lock, which also covers the index. One store may nest it."""
     if store.holds_lock:
         yield
         return
-    with store.log.lock(timeout):
+    with store.logs[0].lock(timeout):
         store.holds_lock = True
         try:
             yield
@@ -30,15 +42,14 @@ def locked(store: Store, timeout: float = 120.0) -> Iterator[None]:
             store.holds_lock = False
 
 
-def sync(store: Store, *, full: bool = False, deadline: float | None = None) -> int:
+def sync(store: Logs, *, full: bool = False, deadline: float | None = None) -> int:
     """Catch the index up, or rebuild it, and return the number of entries that changed."""
     wait = 120.0 if deadline is None else min(0.3, max(deadline - time.monotonic(), 0))
     with locked(store, wait):
-        if not full and (index := store.fresh_index()):  # whoever had the lock did it
-            index.close()
-            return 0
         if not full and (index := Index.open(store.project)):
             index.close()
+            if index.meta["signature"] == signature_of(store.logs):  # whoever had the lock did it
+                return 0
             try:
                 with closing(projection.connect(store.project, min(wait, 3.0))) as db:
                     return projection.catch_up(db, store.project, store.logs, deadline)
@@ -48,7 +59,7 @@ def sync(store: Store, *, full: bool = False, deadline: float | None = None) -> 
         return projection.rebuild(store.project, store.logs, deadline)
 
 
-def level_index(store: Store) -> Index:
+def level_index(store: Logs) -> Index:
     try:
         sync(store)
         if index := Index.open(store.project):
@@ -61,7 +72,7 @@ def level_index(store: Store) -> Index:
     return Index(db, store.project, unusable=reason)
 
 
-def level_index_by(store: Store, deadline: float | None) -> Index | None:
+def level_index_by(store: Logs, deadline: float | None) -> Index | None:
     """For hooks: None if the index cannot be level in time."""
     try:
         sync(store, deadline=deadline or time.monotonic() + 5)
@@ -71,9 +82,16 @@ def level_index_by(store: Store, deadline: float | None) -> Index | None:
 
 
 @contextmanager
-def writing(store: Store, timeout: float = 60) -> Iterator[Writer]:
+def following(project: Project) -> Iterator[Writer]:
+    """A transaction that repeats in the index what was just done to the log. Hold the lock."""
+    with closing(projection.connect(project)) as db, Writer(db) as writer:
+        yield writer
+
+
+@contextmanager
+def writing(store: Logs, timeout: float = 60) -> Iterator[Writer]:
     """A transaction on the index, for what upkeep has learned. It never touches the log."""
-    with store.reading() as index:
+    with store.fresh_index() or level_index(store) as index:
         unusable = index.unusable
     with closing(
         projection.blank(":memory:") if unusable else projection.connect(store.project, timeout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from efm.core import limits, times
@@ -13,14 +13,14 @@ from efm.core.notices import Notice
 from efm.core.record import Record, is_private_to
 from efm.index import projection
 from efm.index.reader import Index
-from efm.index.writer import Folded, Writer, folded_in
+from efm.index.writer import Folded, folded_in
 from efm.log.files import WRITABLE_SCOPES, Log, signature_of
 from efm.log.fold import State, resume
 from efm.log.heads import Head, flatten
 from efm.log.history import left_in_archive
 from efm.log.reader import chain
 from efm.log.versions import Version
-from efm.store.indexing import locked
+from efm.store.indexing import following, locked
 from efm.store.store import Store
 
 if TYPE_CHECKING:
@@ -146,11 +146,7 @@ def saving(store: Store, scope: str = "project") -> Iterator[Save]:
         # git and editors do not take the lock. If one wrote meanwhile, the next reader catches up instead.
         signature = signature_of(store.logs)
         if level and 0 <= log.size() - size - sum(len(line) + 1 for line in save.lines) <= 1:
-            with (
-                suppress(sqlite3.Error),
-                closing(projection.connect(store.project)) as db,
-                Writer(db) as writer,
-            ):
+            with suppress(sqlite3.Error), following(store.project) as writer:
                 for folded in save.folded.values():
                     writer.put(folded)
                 # A save may have mended a reported problem, which only a catch-up would notice.

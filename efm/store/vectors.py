@@ -26,9 +26,8 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 
 _MOST_LINES = 200  # more than any model reads
-_SPARE_ROWS = (
-    10_000  # texts that no entry has now are kept for other branches, up to this or the store's size
-)
+# Texts that no entry has now are kept for other branches, up to this or the store's size.
+_SPARE_ROWS = 10_000
 
 
 def fill(

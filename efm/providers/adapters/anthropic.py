@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import anthropic
 
-from efm.providers.adapters import Question, cut_off, declined
 from efm.providers.consent import Access
+from efm.providers.question import Question, cut_off, declined
 
 
 def answer(access: Access, seconds: float, question: Question) -> str:

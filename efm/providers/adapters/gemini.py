@@ -8,8 +8,8 @@ from functools import lru_cache
 from google import genai
 from google.genai import types
 
-from efm.providers.adapters import Question, cut_off, declined
 from efm.providers.consent import Access
+from efm.providers.question import Question, cut_off, declined
 
 
 def embed(

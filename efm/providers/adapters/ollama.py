@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import ollama
 
-from efm.providers.adapters import Question, cut_off
 from efm.providers.consent import Access
+from efm.providers.question import Question, cut_off
 
 _CONTEXT_STEP = 4096  # the server loads the model again whenever the window's size changes
 

@@ -8,8 +8,8 @@ import openai
 from pydantic import ValidationError
 
 from efm.providers import ProviderError
-from efm.providers.adapters import Question, cut_off, declined
 from efm.providers.consent import Access
+from efm.providers.question import Question, cut_off, declined
 
 
 def embed(
