@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import os
-
 from efm import __version__
 from efm.core import globs, quick
 from efm.core.errors import EfmError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
 from efm.core.record import Record
+from efm.schema.settings import ruleset_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.record import Json
     from efm.schema.config import Config
-
-
-def ruleset_files(project: Project, config: Config) -> list[str]:
-    """As they are named, from the project's root. A configured one may be missing or outside the project."""
-    folder = os.path.join(project.store, "rules")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    found = [os.path.relpath(os.path.join(folder, name), project.root) for name in names]
-    return [
-        *(path.replace(os.sep, "/") for path in found if path.lower().endswith(".json")),
-        *config.verify.rulesets,
-    ]
 
 
 def candidates(project: Project, config: Config, on: str, path: str, text: str) -> list[Record]:

@@ -19,9 +19,9 @@ from efm.core.project import Project, asset
 from efm.core.record import Record
 from efm.core.text import count
 from efm.guards.engine import Guard
-from efm.guards.ruleset_cache import ruleset_files
 from efm.guards.trial import try_out
 from efm.schema.ruleset import Rule, Ruleset
+from efm.schema.settings import ruleset_files
 
 if TYPE_CHECKING:
     from efm.core.record import Json

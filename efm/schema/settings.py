@@ -71,6 +71,17 @@ def read_config(project: Project) -> Json:
     return written
 
 
+def ruleset_files(project: Project, config: Config) -> list[str]:
+    """As they are named, from the project's root. A configured one may be missing or outside the project."""
+    folder = os.path.join(project.store, "rules")
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    found = [os.path.relpath(os.path.join(folder, name), project.root) for name in names]
+    return [
+        *(path.replace(os.sep, "/") for path in found if path.lower().endswith(".json")),
+        *config.verify.rulesets,
+    ]
+
+
 def _resolve(project: Project) -> Json:
     from efm.schema import config
     from efm.schema.sections.providers import retired_models
