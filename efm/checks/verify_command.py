@@ -3,36 +3,22 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Collection, Iterator
 
 from efm.core.text import one_line
+from efm.text import shell
 
 Finding = tuple[str, str]
 """`fail` or `warn`, and why."""
 
-_TOKEN = re.compile(
-    r"""[^\S\n]*+(?:(?P<comment>\#[^\n]*)|(?P<redirect>(?:\d*|&)(?:<<<|<<|<>|>>|>\||>&|<&|>|<)(?!\())"""
-    r"""|(?P<separator>[;&|\n(){}](?:(?<![{}])|(?=[\s;]|$)))"""
-    r"""|(?P<word>(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|[<>$]\(|[^\s;&|<>()'"\\])++)|(?P<stray>\S))""",
-    re.DOTALL,
-)
-_QUOTING = re.compile(r"""\\.|'[^']*'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
+_SUBSTITUTES = "fail", "it runs another command by substitution"
 _WRITERS = re.compile(
     r"rm|rmdir|unlink|shred|mv|cp|ln|dd|tee|touch|mkdir|truncate|install|patch|rsync|ch(?:mod|own|grp)|mkfs.*"
-    r"|kill|pkill|killall|reboot|shutdown|curl|wget|nc|ssh|scp|sudo|doas|su|eval|exec|source|(?:ba|z|da|k)?sh"
+    r"|kill|pkill|killall|reboot|shutdown|curl|wget|nc|ssh|scp|sudo|doas|exec|source"
 )
-_WRAPPERS = frozenset(
-    ["xargs", "env", "time", "timeout", "nice", "nohup", "command", "do", "then", "else", "!"]
-)
-# Arguments with which a program that otherwise only reads will write, or start another program.
+_WRAPPERS = shell.WRAPPERS | shell.KEYWORDS
 _HARMFUL = {
-    "find": r"-(?:delete|exec(?:dir)?|ok(?:dir)?|fprint[f0]?|fls)",
-    "fd": r"-[a-zA-Z]*[xX]|--exec.*",
-    "rg": r"--(?:pre|hostname-bin)(?:=.*)?",
-    "sed": r"-[a-zA-Z]*i.*|--in-place.*|(?:.*[/;}$\d])?[gip]*(?:[wW] .+|e(?: .*)?)",
-    "awk": r"inplace|.*(?:system\s*\(|getline|printf?\b[^;}]*[>|]).*",
-    "sort": r"-[a-zA-Z]*o.*|--(?:output|compress-program).*",
+    **shell.WRITES_WITH,
     "git": r"push|pull|commit|reset|checkout|switch|restore|clean|rm|mv|add|merge|rebase|stash|apply"
     r"|-O.*|--output.*",
     "perl": r"-[a-zA-Z]*[eEi].*",
@@ -44,7 +30,10 @@ _HARMFUL = {
 
 def analyse(command: str, allowed: Collection[str]) -> Finding | None:
     """None if the command only reads; a failure if it can write or run other code; else a warning."""
-    findings = list(_findings(command.replace("\\\n", ""), allowed))
+    try:
+        findings = list(_findings(command, allowed))
+    except RecursionError:
+        findings = [_SUBSTITUTES]
     if unsafe := next((why for status, why in findings if status == "fail"), None):
         return "fail", f"the verify command is unsafe: {unsafe}"
     if findings and _is_prose(command):
@@ -57,32 +46,20 @@ def _is_prose(command: str) -> bool:
 
 
 def _findings(command: str, allowed: Collection[str]) -> Iterator[Finding]:
-    words, redirect = list[str](), ""
-    for token in _TOKEN.finditer(command):
-        if raw := token["word"]:
-            yield from _expansions(raw, quoting=_is_prose(command))
-            word = "".join(shlex.split(raw)) if _QUOTING.search(raw) else raw
-            if not redirect:
-                words.append(word)
-            elif ">" in redirect and word != "/dev/null" and not (redirect[-1] == "&" and word.isdigit()):
-                yield "warn" if _is_prose(command) else "fail", f"it writes to {one_line(word, 60)}"
-        elif token["stray"]:
+    prose = _is_prose(command)  # its backticks are those of Markdown
+    calls = shell.simple_commands(command.replace("`", "") if prose else command, posix=True)
+    if any(call.substitutes or "$(" in call.input or "`" in call.input for call in calls):
+        yield _SUBSTITUTES
+    for call in calls:
+        if call.unclosed:
             yield "warn", "a quote is not closed"
-        elif token["separator"]:
-            yield from _program(words, allowed)
-            words = []
-        redirect = token["redirect"] or ""
-    yield from _program(words, allowed)
-
-
-def _expansions(raw: str, *, quoting: bool) -> Iterator[Finding]:
-    """With `quoting`, backticks are those of Markdown."""
-    bare = _QUOTING.sub("", raw)
-    live = bare + "".join(re.sub(r"\\.", "", quoted) for quoted in _QUOTING.findall(raw))
-    if "$(" in live or ("`" in live and not quoting) or re.search(r"[<>]\(", bare):
-        yield "fail", "it runs another command by substitution"
-    elif raw.lstrip("\"'").startswith(("$", "-$", "-{", "{-")) and re.search(r"\$|\{.*,", live):
-        yield "warn", f"{one_line(raw, 60)} could expand to anything"
+        for word in call.expanded:
+            if word.startswith(("$", "-$", "-{", "{-")) and ("$" in word or "," in word):
+                yield "warn", f"{one_line(word, 60)} could expand to anything"
+        for path in call.outputs:
+            if path != "/dev/null":
+                yield "warn" if prose else "fail", f"it writes to {one_line(path, 60)}"
+        yield from _program([word for word in call.words if word not in ("{", "}")], allowed)
 
 
 def _program(words: list[str], allowed: Collection[str]) -> Iterator[Finding]:
@@ -92,9 +69,9 @@ def _program(words: list[str], allowed: Collection[str]) -> Iterator[Finding]:
         words = words[1:]
     if not words:
         return
-    name = words[0].rpartition("/")[2].lower().removesuffix(".exe")
-    harmful = _HARMFUL.get(name.rstrip("0123456789.").replace("gawk", "awk"))
-    if _WRITERS.fullmatch(name):
+    name = shell.program(words[0])
+    harmful = _HARMFUL.get(name)
+    if name in shell.SHELLS or _WRITERS.fullmatch(name):
         yield "fail", f"{name} can change things"
     elif harmful and (found := next((w for w in words[1:] if re.fullmatch(harmful, w[:500])), None)):
         yield "fail", f"{name} {one_line(found, 60)} can change things"

@@ -7,24 +7,18 @@ from itertools import pairwise
 
 from efm.text.words import FOREIGN, stem, surprise, tokens
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.text.shell import Simple
+
 _MOST_CHARACTERS = 12_000  # of a longer text, the start and the end are read
 _SMALL_EDIT = 1000
 _BACKGROUND = 0.6  # the weight of a term that only says where the work is
 
-# Programs that only look, or move about. Their arguments name things without doing anything to them.
-_HARMLESS = frozenset(
-    "awk cat cd cut diff du echo efm egrep fd file find grep head jq less ls man mkdir more "  # noqa: SIM905
-    "nl printf pwd realpath rg sed sleep sort stat tail test touch tr tree true type uniq wc which".split()
-)
-_STARTERS = frozenset(
-    ["env", "nohup", "npx", "sudo", "time", "uvx", "xargs", "python -m", "python3 -m"]
-    + [f"{tool} {verb}" for tool in ("bundle", "pipenv", "poetry", "uv") for verb in ("exec", "run")]
-)
 _CHATTER = frozenset(map(stem, tokens("ok okay yes yep yeah nope sure thanks please proceed ahead lgtm")))
-_READERS = ("cat", "head", "nl", "sed", "tail")
+_PRINTERS = ("cat", "head", "nl", "sed", "tail")
 _SUITES = ("aws", "az", "gcloud", "gh", "docker compose", "go mod")  # whose programs have two words
 _MOST_STEPS = 20
-_GIT_LOOKS = ("blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status")
 
 
 class Cue:
@@ -113,7 +107,7 @@ def of_edit(path: str, old: str, new: str) -> Cue:
 
 def of_command(command: str) -> Cue:
     cue = Cue("command")
-    for words in filter(None, map(_doing, steps(command)[:_MOST_STEPS])):
+    for words in _steps(command)[:_MOST_STEPS]:
         length = 2 if words[0] in _SUITES or " ".join(words[:2]) in _SUITES else 1
         program, arguments = " ".join(words[:length]).rpartition("/")[2].lower(), " ".join(words[length:])
         cue.programs.append(program)
@@ -130,52 +124,46 @@ def of_command(command: str) -> Cue:
 def of_failure(command: str, error: str) -> Cue:
     cue = Cue("failure")
     cue.add_around_paths(error.partition("\n")[2] if error.startswith("Exit code") else error)
-    cue.add_setting("\n".join(" ".join(_doing(words)) for words in steps(command))[:200])
+    cue.add_setting("\n".join(" ".join(words) for words in _steps(command))[:200])
     return cue
-
-
-def steps(command: str) -> list[list[str]]:
-    """The words of each program's call, roughly: a mistake here costs only a piece of advice."""
-    text = command[:_MOST_CHARACTERS].replace("\\\n", " ")
-    if "<<" in text:  # a here-document is data
-        start, _, rest = text.partition("<<")
-        text = start + rest.partition("\n")[0]
-    found: list[list[str]] = [[]]
-    quote = word = ""
-    for character in text + "\n":
-        if quote:
-            quote, word = ("", word) if character == quote else (quote, word + character)
-        elif character in "'\"":
-            quote = character
-        elif character in " \t\n;&|()":
-            found[-1] += [word] if word else []
-            found += [] if character in " \t" else [[]]
-            word = ""
-        else:
-            word += character
-    return [words for words in found if words]
 
 
 def printed_files(command: str) -> list[str]:
     """The words that may name files which the command shows to the agent."""
     found, folder = [], ""
-    for program, *words in steps(command):
+    for call in _calls(command):
+        program, *words = call.words
         if program == "cd" and words:
             folder = os.path.join(folder, words[-1])
-        elif program in _READERS and "-i" not in words and not any(word[0] == ">" for word in words):
-            found += [os.path.join(folder, word) for word in words if word[0] != "-"]
+        elif program in _PRINTERS and "-i" not in words and not call.diverted:
+            found += [os.path.join(folder, word) for word in words + call.sources if word and word[0] != "-"]
     return found
 
 
-def _doing(words: list[str]) -> list[str]:
-    """Without what only looks or only starts another program, and without messages for people."""
-    while words[1:] and ("=" in words[0] or words[0] in _STARTERS or " ".join(words[:2]) in _STARTERS):
-        words = words[1 if "=" in words[0] or words[0] in _STARTERS else 2 :] or ["true"]
-    if words[0] in _HARMLESS:
+def _calls(command: str) -> list[Simple]:
+    from efm.text import shell  # the hooks of prompts and edits do without it
+
+    try:
+        return [call for call in shell.simple_commands(command[:_MOST_CHARACTERS]) if call.words]
+    except RecursionError:  # a mistake here costs only a piece of advice
         return []
-    if words[0] in ("git", "gh"):
-        return [] if words[1:] and words[1] in _GIT_LOOKS else [word for word in words if " " not in word]
-    return words
+
+
+def _steps(command: str) -> list[list[str]]:
+    """The words of each call, without what only looks or starts another, and without messages for people."""
+    from efm.text import shell
+
+    found = []
+    for call in _calls(command):
+        words = shell.unwrapped(call.words) or ["true"]
+        if words[0] in shell.IDLE or words[0] in ("mkdir", "touch"):
+            continue
+        if words[0] in ("git", "gh"):
+            if words[1:] and words[1] in shell.GIT_READERS:
+                continue
+            words = [word for word in words if " " not in word]
+        found.append([word for word in words + call.sources + call.outputs if word])
+    return list(filter(None, found))
 
 
 def _cut(text: str) -> str:

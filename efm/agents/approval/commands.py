@@ -8,57 +8,25 @@ import re
 from efm.agents.approval import efm_calls
 from efm.core.project import STORE, user_home
 from efm.guards.waivers import waived_ids
+from efm.text import shell
 from efm.text.shell import Simple, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "time"}
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "pwsh", "powershell", "cmd", "watch", "su"}
-_INTERPRETERS = {"python", "py", "pypy", "node", "perl", "ruby", "php"}
-_WRAPPERS = {
-    *("env", "sudo", "command", "exec", "nice", "nohup", "setsid", "stdbuf", "timeout", "xargs"),
-    *("uv", "uvx", "pipx", "poetry", "pdm", "hatch", "pipenv", "pixi", "conda"),
-}
-_SEARCHERS = {"grep", "egrep", "rg", "ag", "ack"}
-# Programs that neither write to the files they are given nor run them.
-_READERS = {
-    *_SEARCHERS,
-    *(
-        "cat",
-        "bat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "nl",
-        "tac",
-        "wc",
-        "cut",
-        "tr",
-        "uniq",
-        "jq",
-        "diff",
-        "cmp",
-    ),
-    *("ls", "tree", "du", "stat", "file", "realpath", "readlink", "dirname", "basename", "od", "xxd"),
-    *("eza", "exa", "column", "cloc", "tokei", "comm", "paste", "strings", "hexdump", "sha1sum"),
-    *("md5sum", "shasum", "sha256sum", "echo", "printf", "test", "[", "[[", "which", "type", "for", "gh"),
-}
-# Programs that only read unless an argument matches.
+_SHELLS = {*shell.SHELLS, "watch"}
+_WRAPPERS = shell.WRAPPERS | shell.RUNNERS
+# These may change other things, but not the files that they are given.
+_READERS = {*shell.READERS, "for", "gh"}
+_GIT_READERS = {*shell.GIT_READERS, "add", "commit"}
 _WRITE_WITH = {
-    "sed": r"-[a-zA-Z]*i|--in-place",
-    "awk": r"inplace|.*print.*>",
-    "sort": r"-[a-z]*o|--output",
-    "find": r"-(delete|exec|ok|fprint|fls)",
-    "fd": r"-[a-zA-Z]*[xX]|--exec",
-    "yq": r"-[a-zA-Z]*[is]|--in-?place|--split",
-    "tar": r"-?[a-zA-Z]*x[a-zA-Z]*$|--(extract|get|remove-files)",
-    "sqlite3": r"(?is).*\b(insert|update|delete|drop|alter|create|replace|vacuum|import|restore|read)\b",
-    "git": r"(checkout|restore|rm|mv|clean|stash|apply|merge-file|--output.*)$",
+    **shell.WRITES_WITH,
+    "yq": r"(?s)(-[a-zA-Z]*[is]|--in-?place|--split).*",
+    "tar": r"-?[a-zA-Z]*x[a-zA-Z]*|--(extract|get|remove-files).*",
+    "sqlite3": r"(?is).*\b(insert|update|delete|drop|alter|create|replace|vacuum|import|restore|read)\b.*",
+    "git": r"checkout|restore|rm|mv|clean|stash|apply|merge-file|--output.*",
 }
-_GIT_READERS = {"log", "diff", "show", "blame", "grep", "status", "add", "commit"}
 # An option whose value is what the program leaves alone.
 _EXCLUDING = r"--(extend-)?(exclude|ignore|skip)(-(dirs?|glob|patterns?))?"
 _WRITES_IN_CODE = (
@@ -103,14 +71,14 @@ class Reviewer:
 
     def _command(self, command: Simple) -> str | None:
         words = [self._expand(word) for word in command.words]
-        while words and (words[0] in _KEYWORDS or words[0] == "export" or self._assign(words[0])):
+        while words and (words[0] in (*shell.KEYWORDS, "time", "export") or self._assign(words[0])):
             words.pop(0)
         return self._writes([self._expand(path) for path in command.outputs]) or self._run(words, command)
 
     def _run(self, words: list[str], command: Simple) -> str | None:
         if not words:
             return None
-        program, arguments = _program(words[0]), words[1:]
+        program, arguments = shell.program(words[0]), words[1:]
         if program in ("cd", "pushd"):
             self._folder = os.path.join(self._folder, os.path.expanduser(arguments[-1] if arguments else "~"))
             return None
@@ -124,7 +92,7 @@ class Reviewer:
             return next(filter(None, map(self._script, [*scripts, _fed(command)])), None) or self._wrapped(
                 words
             )
-        if program in _INTERPRETERS:
+        if program in shell.INTERPRETERS:
             return self._interpreter(arguments, command)
         if program in _WRAPPERS or program == "find":
             return self._wrapper(words, command)
@@ -138,15 +106,15 @@ class Reviewer:
 
     def _wrapper(self, words: list[str], command: Simple) -> str | None:
         """Its options are too many to know, so the wrapped call starts at the first word that is known."""
-        known = (*_SHELLS, *_INTERPRETERS, *_READERS, *_WRITE_WITH, "cp")
-        start = next((i for i, word in enumerate(words) if i and _program(word) in known), len(words))
+        known = (*_SHELLS, *shell.INTERPRETERS, *_READERS, *_WRITE_WITH, "cp")
+        start = next((i for i, word in enumerate(words) if i and shell.program(word) in known), len(words))
         if reason := self._wrapped(words[:start]) or self._run(words[start:], command):
             return reason
         if any(map(_is_efm, words[:start])) and not efm_calls.COMMANDS.isdisjoint(words[1:]):
             return self._wrapped(words)
         if words[0] == "xargs" and _is_efm(words[-1]):
             return "`xargs efm` may change the memory"
-        if words[start:] and _only_reads(_program(words[start]), words[start + 1 :]):
+        if words[start:] and _only_reads(shell.program(words[start]), words[start + 1 :]):
             return None
         piped = command.piped_from.words[1:] if command.piped_from and words[0] == "xargs" else []
         return self._writes([*words[1:start], *piped])
@@ -210,32 +178,27 @@ def only_calls_efm(script: str) -> bool:
     return others != commands and all(not other.outputs and other.words[0] in helpers for other in others)
 
 
-def _program(word: str) -> str:
-    name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-    return name.rstrip("0123456789.") if name.startswith("py") else name
-
-
 def _is_efm(word: str) -> bool:
     """By name or path, as a module, or computed, as in `$(which efm)` and `$EFM`."""
     lowered = word.lower().replace("\\", "/")
     if lowered.startswith(("$", "`")) and lowered.strip("${}()`").rpartition(" ")[2] in ("efm", "efm_bin"):
         return True
     names = ("efm", "-mefm", "efm.__main__", "efm-memory")
-    return _program(word).partition("@")[0] in names or lowered.endswith("efm/__main__.py")
+    return shell.program(word).partition("@")[0] in names or lowered.endswith("efm/__main__.py")
 
 
 def _only_reads(program: str, arguments: list[str]) -> bool:
     if program == "git" and arguments[:1] and arguments[0] in _GIT_READERS:
         return not any(argument.startswith("--output") for argument in arguments)
     if program in _WRITE_WITH:
-        return not any(re.match(_WRITE_WITH[program], argument) for argument in arguments)
+        return not any(re.fullmatch(_WRITE_WITH[program], argument) for argument in arguments)
     return program in _READERS
 
 
 def _only_searches(command: Simple) -> bool:
     words = command.words[1:] if command.words[:1] == ["git"] else command.words
     return not command.outputs and (
-        not words or words[0] in (*_SEARCHERS, "log", "head", "wc", "sort", "cut", "cd")
+        not words or words[0] in (*shell.SEARCHERS, "log", "head", "wc", "sort", "cut", "cd")
     )
 
 

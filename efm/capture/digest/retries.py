@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from efm.text.shell import simple_commands
+from efm.text.shell import IDLE, simple_commands
 
 _PATIENCE = 6  # commands after which a success no longer answers the failure
 _LONGEST_COMMAND = 600  # a longer one is a script, written for the occasion
-# For these a status other than 0 is an answer, and not a failure.
-_LOOKING = frozenset(
-    "[ awk cat cd cut diff echo efm file find grep head jq ls pwd rg sed sleep sort stat tail tee test "  # noqa: SIM905
-    "true type uniq wc which".split()
-)
+_LOOKING = {*IDLE, "tee"}  # for these a status other than 0 is an answer, and not a failure
 
 
 @dataclass
