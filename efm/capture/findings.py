@@ -8,23 +8,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from efm.capture.candidate import MOST_BULLETS, candidate, headline
 from efm.core.text import one_line
 from efm.text.prose import Sentence
-from efm.text.terms import STOP_WORDS
 
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-TITLE_LENGTH = 120
-MOST_BULLETS = 6
-
 _PREAMBLE = re.compile(
     r"(?i)^(?:(?:no|ok|okay|yes|also|and|but|so|please|from now on|going forward)[,:]\s+"
     r"|(?:please|also|and|but|so|from now on)\s+(?!far|that|many|much))+"
-)
-_LOOSE = STOP_WORDS | {"not", "no", "never", "must", "every", "each", "before", "after", "without", "only"}
-_CLAUSE_END = re.compile(
-    r"[;:] | [—–-] | \(|,? (?:because|since|otherwise|so that) |, (?:so|which|and|but|while|as|or|it's|with) "
 )
 
 
@@ -56,23 +49,21 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return headline(self.claim)
+        return headline(tidy(self.claim))
 
     def entry(self) -> Json:
         """Without sources. Harvest never grades S1, since that holds edits back; a person can."""
-        hard = self.type in ("constraint", "risk")
-        bullets = [tidy(sentence) for sentence in self.sentences]
-        return {
-            "type": self.type,
-            "classification": "hard" if hard else "soft",
-            "severity": "S2" if hard else None,
-            "title": self.title,
-            "content": bullets[:MOST_BULLETS],
-            "rule": tidy(self.rule) if self.rule else None,
-            "implication": None if self.rule else tidy(self.sentences[-1]),
-            **({"triggers": self.triggers} if self.triggers else {}),
-            "_meta": {"extraction_confidence": round(self.confidence, 2)},
-        }
+        return candidate(
+            self.type,
+            tidy(self.claim),
+            map(tidy, self.sentences),
+            [],
+            hard=self.type in ("constraint", "risk"),
+            rule=self.rule and tidy(self.rule),
+            implication=None if self.rule else tidy(self.sentences[-1]),
+            triggers=self.triggers,
+            _meta={"extraction_confidence": self.confidence},
+        )
 
 
 @lru_cache(maxsize=1)
@@ -93,19 +84,3 @@ def tidy(sentence: str) -> str:
     first = text.partition(" ")[0]
     is_word = first.replace("'", "").rstrip(",").isalpha() and first.islower()
     return text[0].upper() + text[1:] if is_word else text
-
-
-def headline(sentence: str) -> str:
-    """The sentence if it fits a title, else as many whole clauses as do."""
-    text = tidy(sentence).rstrip(".!:。")
-    if len(text) <= TITLE_LENGTH:
-        return text
-    ends = [
-        match.start() for match in _CLAUSE_END.finditer(text) if text.count("`", 0, match.start()) % 2 == 0
-    ]
-    if fitting := [end for end in ends if 30 <= end <= TITLE_LENGTH]:
-        return text[: fitting[-1]].rstrip(",")
-    words = (text[:TITLE_LENGTH].rpartition(" ")[0] or text[: TITLE_LENGTH - 1]).split(" ")
-    while len(words) > 5 and (words[-1].lower() in _LOOSE or " ".join(words).count("`") % 2):
-        words.pop()
-    return " ".join(words).rstrip(",;:") + "…"

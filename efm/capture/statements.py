@@ -1,47 +1,16 @@
-"""Statements that their author marked on purpose: `LESSON:`, a capital MUST, "from now on".
-
-What counts as a mark depends on who writes. An agent labels and stresses things in every other reply, so only
-its capitals count. Whether an unmarked sentence is worth keeping is left to a model.
-"""
+"""The marked statements in a message or a plan, each with the sentences and the list that belong to it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
+from efm.capture import marks
 from efm.capture.findings import Finding, texts
+from efm.capture.marks import Voice
 from efm.text.prose import Block, Sentence
 
-Voice = Literal["person", "agent", "notes"]
-"""`notes` are a plan's findings: all of them were written down to be kept."""
-
-_LABELS = {
-    "lesson": r"lessons?(?: learne[dt])?|gotcha|takeaway|pitfall|remember",
-    "constraint": r"constraints?|invariants?|rule|convention",
-    "decision": r"decisions?|decided",
-    "risk": r"warning|risk|danger|caution",
-    "error": r"error|bug",
-    "fix": r"fix",
-}
-_LABEL = re.compile(
-    r"(?i)[^\w`\"'“]{0,6}(?P<word>"
-    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items())
-    + r")[*_]{0,2}(?:\s?(?P<colon>[:：])[*_]{0,2}\s*|$)"
-)
-# In lower case and in the middle of a sentence, "never" mostly describes a bug.
-_CLAUSE = r"(?:^\W*|[,;:—–] ?| - )(?:(?:and|but|so|also|please|ok|okay|no) )*"
-_SHOUTED = re.compile(rf"\bMUST\b|(?:(?i:{_CLAUSE}|\b(?:we|must|should) ))(?:NEVER|ALWAYS) ")
-_STANDING = re.compile(
-    r"(?i)\b(?:from now on|from here on|henceforth)\b"
-    rf"|{_CLAUSE}(?:going forward|moving forward|as a rule(?=,)|for future reference)\b"
-    rf"|{_CLAUSE}(?:in (?:the )?future|next time),? (?:please|always|never|don['’]?t|do not|make sure)\b"
-    r"|\bin this (?:repo|repository|project|codebase),? (?:we )?(?:always|never)\b"
-    # An order, unlike "never mind", "never worked" or "always fails".
-    r"|^(?:(?:no|and|also|please),? )*(?:always|never) (?!(?:mind|again|seen|been|had|got|the|an?)\b)"
-    r"(?!\w+(?:[^e]ed|[^su]s)\b)"
-)
 _POINTS = re.compile(r"(?i)\W*(?:(?:and|but|so) )?(?:i|it|this|that|these|those|they|there)\b(?! repo| proj)")
 _REPORTS = re.compile(r"(?i)\b(?:says?|said|states|wrote|reads|according to|examples?|template)\b")
 _UNSETTLED = re.compile(
@@ -71,7 +40,7 @@ def flagged(message: list[Block], voice: Voice) -> Iterator[tuple[range, Finding
 
 def is_marked(sentence: Sentence) -> bool:
     """Whether a person's sentence has a label or gives a standing order."""
-    return bool(_label(sentence, "person")[0] or _STANDING.search(sentence.own))
+    return bool(marks.label(sentence.text, "person")[0]) or marks.is_standing_order(sentence.text)
 
 
 def _lead_in(message: list[Block], at: int) -> str:
@@ -81,20 +50,6 @@ def _lead_in(message: list[Block], at: int) -> str:
         start -= 1
     last = message[start - 1].sentences[-1:] if start else []
     return last[0].own if last and last[0].text.endswith(":") else ""
-
-
-def _label(sentence: Sentence, voice: Voice) -> tuple[str, str]:
-    """The kind of label that starts the sentence, if it has one, and the rest of the sentence."""
-    if not (match := _LABEL.match(sentence.text)):
-        return "", sentence.text
-    kind, word = next(name for name in _LABELS if match[name]), match["word"]
-    if voice == "notes":
-        counts = True
-    elif voice == "person":  # programs print `Warning:` and `error:`, and a request starts with `fix:`
-        counts = bool(match["colon"]) and (word.isupper() or kind not in ("risk", "error", "fix"))
-    else:
-        counts = bool(match["colon"]) and (word.isupper() or word.lower().startswith(("lesson", "gotcha")))
-    return (kind, sentence.text[match.end() :]) if counts else ("", sentence.text)
 
 
 def _labelled(message: list[Block], at: int, voice: Voice) -> tuple[list[Finding], int]:
@@ -120,7 +75,7 @@ def _parts(block: Block, voice: Voice, kind: str = "") -> list[tuple[str, list[S
     """Each label's kind, with the sentences up to the next label. `kind` is that of a label above."""
     parts: list[tuple[str, list[Sentence]]] = [(kind, [])]
     for sentence in block.sentences:
-        label, rest = _label(sentence, voice)
+        label, rest = marks.label(sentence.text, voice)
         if label:
             parts.append((label, [Sentence(rest)] if rest else []))
         else:
@@ -134,15 +89,9 @@ def _statement(kind: str, body: list[Sentence], voice: Voice) -> Finding | None:
     if first.asks or (kind == "risk" and voice != "notes" and is_notice):
         return None
     kept = [each for each in body[:_MOST_SENTENCES] if not each.asks]
-    rule = first if kind == "constraint" else next(filter(_directs, kept), None)
+    rule = first if kind == "constraint" else next((each for each in kept if marks.is_order(each.text)), None)
     confidence = 0.75 if kind == "risk" else 0.9
     return Finding(kind, first.text, texts(kept), confidence, rule.text if rule else None)
-
-
-def _directs(sentence: Sentence) -> bool:
-    """Whether the sentence can serve as an entry's rule."""
-    orders = rf"(?i)\b(?:must|should)\b|{_CLAUSE}(?:always|never|do not|don['’]t|use|avoid|prefer) "
-    return bool(re.search(orders, sentence.own))
 
 
 def _repair(error: list[Sentence], fix: list[Sentence]) -> Finding:
@@ -158,7 +107,7 @@ def _stressed(block: Block, voice: Voice) -> list[Finding]:
     for at, sentence in enumerate(block.sentences):
         if sentence.asks or _REPORTS.search(sentence.own) or _UNSETTLED.search(sentence.own):
             continue
-        if _is_shouted(sentence, voice) or (voice == "person" and _STANDING.search(sentence.own)):
+        if _is_shouted(sentence, voice) or (voice == "person" and marks.is_standing_order(sentence.text)):
             kept = [each for each in block.sentences[at : at + 3] if not each.asks]
             return [Finding("constraint", sentence.text, texts(kept), 0.8, sentence.text)]
     return []
@@ -166,11 +115,11 @@ def _stressed(block: Block, voice: Voice) -> list[Finding]:
 
 def _is_shouted(sentence: Sentence, voice: Voice) -> bool:
     """Not if only the conversation says what it is about, or the agent is telling the person a next step."""
-    if sentence.own.isupper() or _POINTS.match(sentence.text):
+    if _POINTS.match(sentence.text):
         return False
     if voice == "agent" and re.search(r"(?i)\b(?:you|i)\b", sentence.own):
         return False
-    return bool(_SHOUTED.search(sentence.own))
+    return marks.in_capitals(sentence.text, voice)
 
 
 def _with_list(finding: Finding, items: list[Block]) -> Finding:

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 
 LONGEST_LINE = 4000  # anything longer was pasted or generated, not said
 
 _CLOSERS = "\"”’')]*_"
 _ABBREVIATION = re.compile(r"(?i)(?<![a-z0-9])(?:e\.g|i\.e|eg|ie|etc|vs|cf|viz|approx|incl|resp)\.$")
+_QUOTED = re.compile(r'`[^`]*`|["“][^"“”]*["”]')
+_BULLET = re.compile(r"(?m)^( *)• ")
+_LATE_FENCE = re.compile(r"(?m)^([^`\n]*[^`\s>*+-]) *```[ \t\r]*$")  # typed at the end of a line
 _LOG_LEVELS = ("INFO", "DEBUG", "WARN ", "TRACE", "npm ", "Traceback", 'File "', "E   ")
 
 
@@ -19,7 +26,7 @@ class Sentence:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.own = _mask(_mask(text.replace("“", '"').replace("”", '"'), "`", "_code"), '"', "_quote")
+        self.own = _QUOTED.sub("_shown", text)
         self.asks = text.rstrip("*_)!").endswith(("?", "？"))
 
 
@@ -35,15 +42,29 @@ class Block:
 
 
 def blocks(message: str) -> list[Block]:
+    tokens = _parser().parse(_BULLET.sub(r"\1- ", _LATE_FENCE.sub(r"\1\n```", message)))
+    found: list[Block] = []
+    for at, token in enumerate(tokens):
+        if token.type in ("shown", "fence", "code_block") and not (found and found[-1].kind == "shown"):
+            found.append(Block("shown", ""))
+        elif token.type == "heading_open":
+            found.append(Block("heading", tokens[at + 1].content))
+        elif token.type == "paragraph_open":
+            kind = "item" if at and tokens[at - 1].type == "list_item_open" else "paragraph"
+            found += _paragraph(kind, tokens[at + 1].content)
+    return found
+
+
+def _paragraph(kind: str, text: str) -> list[Block]:
+    """In a chat, a label or a few words in bold start a new block without a blank line before them."""
     found: list[tuple[str, list[str]]] = []
-    continues = False
-    for line in _own_lines(message):
-        kind, text = ("shown", "") if line is None else _line_kind(line)
-        if text and continues and kind == "paragraph" and not _is_labelled(text):
-            found[-1][1].append(text)
-        elif text or (kind == "shown" and (not found or found[-1][0] != kind)):
-            found.append((kind, [text]))
-        continues = bool(text) and kind != "heading"
+    for line in map(str.strip, text.split("\n")):
+        if line.startswith("**") and line.rstrip(":").endswith("**") and len(line.split()) <= 4:
+            found.append(("heading" if found or kind != "item" else kind, [line]))
+        elif found and found[-1][0] != "heading" and not _is_labelled(line):
+            found[-1][1].append(line)
+        else:
+            found.append(("paragraph" if found else kind, [line]))
     return [Block(kind, " ".join(lines)) for kind, lines in found]
 
 
@@ -64,28 +85,26 @@ def split_sentences(text: str) -> list[str]:
     return [*sentences, " ".join(words)] if words else sentences
 
 
-def _own_lines(message: str) -> Iterator[str | None]:
-    """Each line, or None in place of what the author only shows."""
-    closer = ""
-    in_list = False
-    for raw in message.splitlines():
-        line = raw.strip()
-        bare = _line_kind(line)[1] if line[:1] != "#" else line
-        if closer:
-            fenced = closer[0] in "`~"
-            if (line.startswith(closer) and not line.strip(closer[0])) if fenced else closer in line:
-                closer = ""
-        elif bare.startswith(("```", "~~~")) and bare[:3] not in bare.lstrip(bare[0]):
-            closer = bare[: len(bare) - len(bare.lstrip(bare[0]))]
-        elif line.endswith("```") and line.count("```") == 1:
-            closer = "```"
-        elif tag := _closing_tag(line):
-            closer = "" if tag in line else tag
-        elif not (_is_shown(bare) or (raw.startswith(("    ", "\t")) and not in_list)):
-            in_list = _line_kind(line)[0] == "item" or (in_list and raw[:1] in ("", " ", "\t"))
-            yield line
-            continue
-        yield None if line else ""
+@cache
+def _parser() -> MarkdownIt:
+    """A row of dashes under a line is part of a log far more often than it makes a heading."""
+    parser = MarkdownIt("commonmark").disable(["inline", "lheading", "reference", "html_block"])
+    parser.block.ruler.before("fence", "shown", _read_shown, {"alt": ["paragraph"]})
+    return parser
+
+
+def _read_shown(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A rule for markdown-it: a line of a log, quotation or table, or markup up to its closing tag."""
+    lines = (state.src[state.bMarks[at] + state.tShift[at] : state.eMarks[at]] for at in range(start, end))
+    first = next(lines)
+    closer = _closing_tag(first)
+    if not (closer or _is_shown(first)):
+        return False
+    if not silent:
+        ends = (at for at, line in enumerate(chain([first], lines), start + 1) if closer in line)
+        state.line = next(ends, end)
+        state.push("shown", "", 0)
+    return True
 
 
 def _closing_tag(line: str) -> str:
@@ -109,24 +128,6 @@ def _is_shown(line: str) -> bool:
     )
 
 
-def _line_kind(line: str) -> tuple[str, str]:
-    mark, _, rest = line.partition(" ")
-    if mark and not mark.strip("#"):
-        return "heading", rest.strip()
-    if mark in ("-", "*", "+", "•") or (mark[:-1].isdigit() and mark[-1] in ".)"):
-        return "item", rest.strip()
-    if line.startswith("**") and line.rstrip(":").endswith("**") and len(line.split()) <= 4:
-        return "heading", line
-    return "paragraph", line
-
-
 def _is_labelled(line: str) -> bool:
     label, colon, _ = line.replace("：", ":").partition(":")
     return bool(colon) and len(label.split()) <= 3 and not label[:1].islower()
-
-
-def _mask(text: str, mark: str, word: str) -> str:
-    parts = text.split(mark)
-    for inside in range(1, len(parts) - 1, 2):
-        parts[inside] = word
-    return "".join(parts)

@@ -19,8 +19,7 @@ from efm.capture.digest.passages import Passage
 from efm.capture.documents import discovery, extract, rule_files
 from efm.capture.documents.genres import Genre, genre
 from efm.core import files, globs
-from efm.core.errors import InvalidError, NotFoundError, StorageError
-from efm.core.git import project_files
+from efm.core.errors import InvalidError, StorageError
 from efm.core.sources import Source, parse_source
 from efm.core.text import one_line
 from efm.evidence.locate import Locator
@@ -67,44 +66,16 @@ def _unjudged(found: Iterator[Passage], judged: Container[str]) -> Iterator[Item
 
 
 def _named(store: Store, given: str) -> Iterator[Passage]:
-    project, config, shown = store.project, store.config, one_line(given)
-    if (path := project.relative(given)) is None:
-        raise InvalidError(f"{shown} is outside the project, so it cannot be evidence. Copy it in first.")
-    if discovery.is_own(path, config):
-        raise InvalidError(f"{shown} is one of EFM's own files. Name the documents that people wrote.")
-    if os.path.isdir(file := project.absolute(path)):
-        if not (paths := _below(store, path)):
-            raise InvalidError(f"{shown} holds no document or source file that EFM reads. Check the path.")
-        return (passage for each in paths for passage in passages.of_file(each, _text(store, each)))
-    if not os.path.isfile(file):
-        raise NotFoundError(f"There is no file or folder {shown}. Check the path.")
-    if not extract.is_readable(path):
-        raise InvalidError(f"EFM does not read files like {shown}. Name a document or a source file.")
-    return passages.of_file(path, discovery.read(file, path, config))
-
-
-def _below(store: Store, folder: str) -> list[str]:
-    """Naming a folder overrides the patterns that exclude it, but not those that exclude a part of it."""
     project, config = store.project, store.config
-    excluded = [each for each in config.scan.exclude_patterns if not globs.matches(each, f"{folder}/-")]
-    prefix = "" if folder == "." else f"{folder}/"
-    return [
-        path
-        for path in (prefix + name for name in project_files(project.absolute(folder)))
-        if extract.is_readable(path)
-        and not discovery.is_own(path, config)
-        and not any(globs.matches(pattern, path) for pattern in excluded)
-        and project.relative(path) == path
-        and os.path.isfile(project.absolute(path))
-    ]
-
-
-def _text(store: Store, path: str) -> str:
-    """One file among many that is too large, or is not text, has no passages."""
-    try:
-        return discovery.read(store.project.absolute(path), path, store.config)
-    except InvalidError:
-        return ""
+    folder = project.relative(given)
+    if folder is None or discovery.is_own(folder, config) or not os.path.isdir(project.absolute(folder)):
+        return passages.of_file(*discovery.named_file(project, config, given))
+    if not (paths := discovery.below(project, config, folder)):
+        raise InvalidError(
+            f"{one_line(given)} holds no document or source file that EFM reads. Check the path."
+        )
+    texts = ((path, discovery.text_of(project, config, path, [])) for path in paths)
+    return (passage for path, text in texts for passage in passages.of_file(path, text))
 
 
 def _ranked(store: Store) -> Iterator[Passage]:
@@ -145,8 +116,8 @@ def _read(store: Store, paths: list[str]) -> dict[str, Any]:
         if path in known and known[path][0] == signature:
             read[path] = known[path]
             continue
-        text = _text(store, path)
-        found = () if passages.is_generated(text) else passages.of_file(path, text)
+        text = discovery.text_of(project, store.config, path, [])
+        found = () if extract.is_generated(text) else passages.of_file(path, text)
         read[path] = [signature, _kind(path, text).name, [astuple(one) for one in found if not one.slight]]
     if read != known:
         with suppress(OSError, StorageError):  # a read-only checkout is merely slower

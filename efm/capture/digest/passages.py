@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from efm.capture.digest.item import LONGEST_ITEM
-from efm.capture.documents import comments, extract, markdown, plain
+from efm.capture.documents import comments, extract
 from efm.capture.documents.comments import Comment
 from efm.capture.documents.genres import extension
-from efm.capture.documents.outline import Block, Heading
 from efm.core.secrets import redact
+from efm.text.outline import Block, Heading
 
 _PASSAGE = 1800  # characters, past which a section is cut between two of its blocks
 _SLIGHT_PROSE, _SLIGHT_COMMENT = 40, 70
@@ -39,19 +39,14 @@ class Passage:
     slight: bool
 
 
-def is_generated(text: str) -> bool:
-    return bool(extract.GENERATED.search(text[:400]))
-
-
 def of_file(path: str, text: str) -> Iterator[Passage]:
     """In the order of the file, without private text and without what EFM wrote into it."""
-    text = extract.without_private(extract.OWN_SECTION.sub(lambda own: "\n" * own[0].count("\n"), text))
+    text = extract.authored(text)
     return _of_code(path, text) if extension(path) in comments.LANGUAGES else _of_document(path, text)
 
 
 def _of_document(path: str, text: str) -> Iterator[Passage]:
-    reader = markdown if extension(path) in extract.MARKDOWN else plain
-    parts = list(reader.parse(markdown.front_matter(text)[1]))
+    _, parts = extract.parse(path, text)
     rows = text.split("\n")
     trail: list[Heading] = []
     above, first, blocks = "", 1, list[Block]()

@@ -14,14 +14,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from efm.capture.documents import discovery, markdown, marks, reports
-from efm.capture.documents.candidate import candidate, excerpt, sentences
-from efm.capture.documents.outline import outline
+from efm.capture import marks
+from efm.capture.candidate import candidate, excerpt, sentences
+from efm.capture.documents import discovery, reports
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
 from efm.core.places import named_files
 from efm.core.project import Project
 from efm.core.secrets import strip_private
+from efm.text import markdown
+from efm.text.outline import Block
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -57,7 +59,7 @@ def _note(project: Project, name: str, text: str) -> Iterator[Json]:
     front, body = markdown.front_matter(strip_private(text))
     facts: dict[str, Any] = front | (front["metadata"] if isinstance(front.get("metadata"), dict) else {})
     kind = _TYPES.get(str(facts.get("type", "project")).lower())
-    blocks = list(outline(markdown.parse(body)).all_blocks())
+    blocks = [part for part in markdown.parse(body) if isinstance(part, Block)]
     if not kind or not blocks:
         return
     session = facts.get("originSessionId") or facts.get("originsessionid")

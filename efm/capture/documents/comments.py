@@ -11,7 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment as CommentToken
 from pygments.token import String
 
-from efm.capture.documents.outline import Block
+from efm.text.outline import Block
 
 LANGUAGES = {
     **{name: name for name in ("py", "go", "ts", "tsx", "js", "jsx", "rs", "java", "rb", "c", "cpp", "cs")},

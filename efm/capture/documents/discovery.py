@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from efm.capture.documents.extract import is_readable
 from efm.capture.documents.genres import Genre, extension, genre
 from efm.capture.documents.rule_files import is_rule_file
 from efm.core import globs
-from efm.core.errors import InvalidError
+from efm.core.errors import InvalidError, NotFoundError
 from efm.core.files import read_text
 from efm.core.git import git, project_files
 from efm.core.project import RULES, STORE, Project
@@ -40,16 +40,62 @@ def discover(project: Project, config: Config) -> list[str]:
     excluded = (*_NEVER_SCANNED, *config.scan.exclude_patterns)
     return [
         path
-        for path in _not_ignored(project)
-        if is_readable(path)
-        and _matches(kinds, _as_named(path).lower())
+        for path in _readable(project, config, _not_ignored(project), excluded)
+        if _matches(kinds, _as_named(path).lower())
         and genre(path) not in (Genre.BOILERPLATE, Genre.SAMPLE)
         and _matches(config.import_.doc_roots, path)
+    ]
+
+
+def below(project: Project, config: Config, folder: str) -> list[str]:
+    """Naming a folder overrides the patterns that exclude it, but not those that exclude a part of it."""
+    excluded = [each for each in config.scan.exclude_patterns if not globs.matches(each, f"{folder}/-")]
+    prefix = "" if folder == "." else f"{folder}/"
+    paths = [prefix + name for name in project_files(project.absolute(folder))]
+    return _readable(project, config, paths, excluded)
+
+
+def _readable(project: Project, config: Config, paths: list[str], excluded: Sequence[str]) -> list[str]:
+    return [
+        path
+        for path in paths
+        if is_readable(path)
         and not _matches(excluded, path)
         and not is_own(path, config)
         and project.relative(path) == path
         and os.path.isfile(project.absolute(path))
     ]
+
+
+def named_file(project: Project, config: Config, file: str) -> tuple[str, str]:
+    """The path from the project's root and the text of a file that the user names."""
+    path, shown = project.relative(file), one_line(file)
+    if not os.path.lexists(os.path.join(project.root, file) if path is None else project.absolute(path)):
+        raise NotFoundError(f"There is no file or folder {shown}. Check the path.")
+    if path is None:
+        raise InvalidError(
+            f"{shown} is outside the project, so it cannot be evidence. Copy it into the project first; "
+            "for Claude Code's own notes, run `efm scan --auto-memory`."
+        )
+    if not os.path.isfile(project.absolute(path)):
+        raise NotFoundError(f"There is no regular file {shown}. Check the path.")
+    if is_own(path, config):
+        raise InvalidError(f"{path} is one of EFM's own files. Import the documents that people wrote.")
+    if not is_readable(path):
+        raise InvalidError(
+            f"{path} is not a kind of file that EFM reads: Markdown, reStructuredText, text or source "
+            "code. For entries in JSON, run `efm drafts add`."
+        )
+    return path, read(project.absolute(path), path, config)
+
+
+def text_of(project: Project, config: Config, path: str, notices: list[str]) -> str:
+    """One file among many that is too large, or is not text, is empty and leaves a notice."""
+    try:
+        return read(project.absolute(path), path, config)
+    except InvalidError as error:
+        notices.append(str(error))
+        return ""
 
 
 def _as_named(path: str) -> str:

@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from efm.capture.documents import comments, lists, markdown, marks, plain, reports, rule_files, status
-from efm.capture.documents.candidate import statement
+from efm.capture import marks
+from efm.capture.candidate import BULLET_LENGTH, MOST_BULLETS, candidate, excerpt, lines, sentences
+from efm.capture.documents import comments, lists, plain, reports, rule_files, status
 from efm.capture.documents.genres import Genre, extension, genre
-from efm.capture.documents.outline import Block, Section, blank, outline
 from efm.core.secrets import strip_private
+from efm.core.text import one_line
+from efm.text import markdown
+from efm.text.outline import Block, Heading, Section, blank, outline
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -21,8 +24,8 @@ MARKDOWN = ("md", "markdown", "mdx", "mdc")
 PLAIN = ("rst", "rest", "txt", "text", "")
 
 _MARKDOWN_SIGN = re.compile(r"^(?:#{1,6} \S|```)", re.M)
-OWN_SECTION = re.compile(r"<!--\s*(EF-MEMORY-|efm:)START.*?(?:\1END\s*-->|\Z)", re.S | re.I)
-GENERATED = re.compile(r"(?i)@generated|\bgenerated\b.*\bdo not edit|EF Memory Auto-Inject")
+_OWN_SECTION = re.compile(r"<!--\s*(EF-MEMORY-|efm:)START.*?(?:\1END\s*-->|\Z)", re.S | re.I)
+_GENERATED = re.compile(r"(?i)@generated|\bgenerated\b.*\bdo not edit|EF Memory Auto-Inject")
 _SKIPPED_HEADING = re.compile(
     r"(?i)\W*(?:(?:licen[sc]e|change ?log|release notes|what's new|code of conduct|acknowledge?ments|sponsors"
     r"|(?:considered |rejected )?(?:options|alternatives)(?: considered)?|tutorial|quick ?start"
@@ -49,14 +52,15 @@ def is_readable(path: str) -> bool:
 def candidates(path: str, text: str) -> list[Json]:
     """In the order of the file. `path` is from the project's root."""
     kind = genre(path)
-    if kind is Genre.BOILERPLATE or GENERATED.search(text[:400]):
+    if kind is Genre.BOILERPLATE or is_generated(text):
         return []
+    text = authored(text)
     if extension(path) in comments.LANGUAGES:
-        return list(_in_code(path, without_private(text))) if marks.ANY.search(text) else []
-    front, body = markdown.front_matter(without_private(OWN_SECTION.sub(lambda own: blank(own[0]), text)))
+        return list(_in_code(path, text)) if marks.IN_DOCUMENT.search(text) else []
+    front, parts = parse(path, text)
     if any(key.startswith("efm") for key in front):  # an exported note
         return []
-    document = outline((markdown if _is_markdown(path, body) else plain).parse(body))
+    document = outline(parts)
     if isinstance(title := front.get("title"), str):
         document.heading = replace(document.heading, text=title)
     top = document.children[0] if len(document.children) == 1 else document
@@ -68,14 +72,21 @@ def candidates(path: str, text: str) -> list[Json]:
     return [{**entry, "paths": paths} for entry in found] if paths else found
 
 
-def _is_markdown(path: str, text: str) -> bool:
-    if extension(path) in ("rst", "rest"):
-        return False
-    return extension(path) in MARKDOWN or rule_files.is_rule_file(path) or bool(_MARKDOWN_SIGN.search(text))
+def is_generated(text: str) -> bool:
+    return bool(_GENERATED.search(text[:400]))
 
 
-def without_private(text: str) -> str:
-    """Without what is in `<private>` tags, and with the rest on the lines where it was."""
+def parse(path: str, text: str) -> tuple[Json, list[Block | Heading]]:
+    """A document's front matter, and its headings and blocks."""
+    front, body = markdown.front_matter(text)
+    looks_marked_up = rule_files.is_rule_file(path) or _MARKDOWN_SIGN.search(body)
+    is_markdown = extension(path) in MARKDOWN or (extension(path) not in ("rst", "rest") and looks_marked_up)
+    return front, list((markdown if is_markdown else plain).parse(body))
+
+
+def authored(text: str) -> str:
+    """Without what EFM wrote into it and what is in `<private>` tags. The rest stays on its lines."""
+    text = _OWN_SECTION.sub(lambda own: blank(own[0]), text)
     if strip_private(text) == text:
         return text
     rows = text.replace("\0", " ").split("\n")
@@ -91,9 +102,11 @@ def _in_code(path: str, text: str) -> Iterator[Json]:
     for comment in comments.comments(text, extension(path)):
         block = replace(comment.block, text=plain.inline(comment.block.text))
         # In a docstring, `constraint: ...` describes a parameter.
-        if not marks.ANY.search(block.text) or re.match(r"TODO|FIXME|:|[a-z]+(?: \(.*\))? ?:", block.text):
+        if not marks.IN_DOCUMENT.search(block.text) or re.match(
+            r"TODO|FIXME|:|[a-z]+(?: \(.*\))? ?:", block.text
+        ):
             continue
-        if found := statement(path, block, about=comments.subject(rows, block)):
+        if found := _statement(path, block, about=comments.subject(rows, block)):
             yield found
 
 
@@ -148,5 +161,35 @@ def _statements(path: str, kind: Genre, section: Section) -> Iterator[Json]:
         if instructs and block.command and marks.is_order(block.text):
             block = replace(block, text=f"{block.text} `{block.command}`", last=block.command_end)
         item = (bare or (lists_rules and block.depth > 0)) and not _GLOSS.match(block.text)
-        if not block.row and (found := statement(path, block, implied if item or ordered else "")):
+        if not block.row and (found := _statement(path, block, implied if item or ordered else "")):
             yield found
+
+
+def _statement(path: str, block: Block, kind: str = "", about: str = "") -> Json | None:
+    """A paragraph that is marked, or that stands where each one is of this `kind`. `about` is its subject."""
+    labelled, text = marks.label(one_line(block.text), "document")
+    stressed = marks.in_capitals(text)
+    kind = labelled or kind or ("constraint" if stressed else "")
+    # One that ends in a colon says little without the example or the list that follows.
+    parts = [part for part in sentences(text) if not part.endswith(":")]
+    if not kind or not _is_sentence(told := " ".join(parts)):
+        return None
+    key = next(filter(marks.in_capitals, parts), parts[0])
+    if stressed and not marks.in_capitals(key):
+        return None
+    if len(told) > BULLET_LENGTH:
+        told = " ".join(parts[parts.index(key) :])
+    is_rule = kind in ("constraint", "decision") or marks.is_order(told)
+    return candidate(
+        kind,
+        f"{about}: {key}" if about and about not in key else key,
+        [*parts[: MOST_BULLETS - 1], " ".join(parts[MOST_BULLETS - 1 :])],
+        [lines(path, block.first, block.last)],
+        hard=is_rule and (labelled == "constraint" or marks.is_binding(key)),
+        **{"rule" if is_rule else "implication": excerpt(told)},
+    )
+
+
+def _is_sentence(text: str) -> bool:
+    """Three words, or as much in a script without spaces."""
+    return len(text.split()) >= 3 or sum(character > "\u2e7f" for character in text) >= 5

@@ -15,11 +15,14 @@ class Genre(Enum):
     DECISIONS = "decision records"
     INTERNAL = "notes for maintainers"
     GENERAL = "any other document"
-    MANUAL = "a manual for the product's users"
     CODE = "source code"
     SAMPLE = "a test or an example"
     TUTORIAL = "a tutorial or reference manual"
     BOILERPLATE = "a changelog, licence or template"
+
+
+STRUCTURED = (Genre.INCIDENTS, Genre.DECISIONS, Genre.INSTRUCTIONS)
+"""The kinds whose shape says what to keep, the most telling first."""
 
 
 def _named(words: str) -> re.Pattern[str]:
@@ -37,7 +40,6 @@ _BOILERPLATE = _named(
 )
 _SAMPLE = _named(r"(?:tests?|testing|testdata|fixtures?|examples?|samples?|demos?|benchmarks?|e2e|t)(?=/)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*(?:_test|\.test|\.spec)\.\w+)$")
-_MANUAL_SIGN = re.compile(r"\b[Yy]our?\b|[:{](?:class|func|meth|attr|ref|doc)[:}]`")
 _FIXTURE = _named(r"(?:testdata|fixtures?|examples?|samples?|templates?)(?=/)")
 _BY_NAME = (
     (Genre.INSTRUCTIONS, _named(r"(?:conventions|invariants|gotchas|lessons(?:.learned)?|pitfalls)(?=\.)")),
@@ -69,13 +71,6 @@ def genre(path: str) -> Genre:
     if _BOILERPLATE_FILE.match(name) or _BOILERPLATE.search(path):
         return Genre.BOILERPLATE
     return next((kind for kind, pattern in _BY_NAME if pattern.search(path)), Genre.GENERAL)
-
-
-def of_document(path: str, text: str) -> Genre:
-    """A manual has no telling name, but it speaks to its reader or refers to an API all the time."""
-    if (kind := genre(path)) is not Genre.GENERAL:
-        return kind
-    return Genre.MANUAL if len(_MANUAL_SIGN.findall(text)) >= max(len(text) / 1000, 5) else kind
 
 
 def extension(path: str) -> str:

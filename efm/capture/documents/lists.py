@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from efm.capture.documents import marks
-from efm.capture.documents.candidate import sentences
-from efm.capture.documents.outline import Block, Section
+from efm.capture import marks
+from efm.capture.candidate import sentences
+from efm.text.outline import Block, Section
 
 _LEAD = re.compile(
     r"(?i)(?:.*?\b)??(?:(?P<never>never|must not|not to do|forbidden|prohibited|not allowed)"

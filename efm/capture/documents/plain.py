@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from efm.capture.documents.outline import Block, Heading
+from efm.text.outline import Block, Heading
 
 _ADORNMENT = re.compile(r"""([=\-~^"'`#*+_])\1{2,}\s*$""")
 _BULLET = re.compile(r"\s*(?:[-*+•]|#\.|\(?\d{1,3}[.)])\s+")

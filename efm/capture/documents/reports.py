@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from efm.capture.documents import marks, status
-from efm.capture.documents.candidate import candidate, excerpt, lines, sentences
+from efm.capture import marks
+from efm.capture.candidate import candidate, excerpt, lines, sentences
+from efm.capture.documents import status
 from efm.capture.documents.genres import Genre
-from efm.capture.documents.outline import Block, Section
 from efm.core.text import one_line
+from efm.text.outline import Block, Section
 
 if TYPE_CHECKING:
     from efm.core.record import Json

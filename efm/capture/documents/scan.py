@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from efm import __version__
-from efm.capture.documents import auto_memory, discovery, extract, marks, rule_files
-from efm.capture.documents.genres import Genre, genre
+from efm.capture import marks
+from efm.capture.documents import auto_memory, discovery, extract, rule_files
+from efm.capture.documents.genres import STRUCTURED, Genre, genre
 from efm.core import files
-from efm.core.errors import InvalidError, NotFoundError
+from efm.core.errors import InvalidError
 from efm.core.record import Record
-from efm.core.text import count, one_line
+from efm.core.text import count
 from efm.drafts.pending import Drafts
 from efm.drafts.sharpen import sharpen
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 
 MOST_DRAFTS = 300
-_STRUCTURED = (Genre.INCIDENTS, Genre.DECISIONS, Genre.INSTRUCTIONS)
 _PARSED_PER_DOCUMENT = 10  # documents that are parsed for each one that `scan.max_documents` allows
 _UNREAD = "Only what is marked or structured was read. In Claude Code, `{}` has a model read {}."
 
@@ -40,39 +39,17 @@ class Found:
 
 
 def import_file(store: Store, file: str, *, dry_run: bool) -> Found:
-    path = _admitted(store, file)
-    text = discovery.read(store.project.absolute(path), path, store.config)
+    path, text = discovery.named_file(store.project, store.config, file)
     chosen = extract.candidates(path, text)
     found = Found()
     complete = _propose(store, chosen, f"efm import {path}", found, dry_run=dry_run)
     if genre(path) is Genre.BOILERPLATE:
         found.notices.append(f"{path} is {Genre.BOILERPLATE.value}, which gives no entries.")
-    elif not chosen or genre(path) not in _STRUCTURED:
+    elif not chosen or genre(path) not in STRUCTURED:
         found.notices.append(_UNREAD.format(f"/memory-import {path}", "the rest"))
     if complete and (known := len(chosen) - len(found.drafts)):
         found.notices.append(f"Left out {count(known, 'candidate')} already saved, drafted or rejected.")
     return found
-
-
-def _admitted(store: Store, file: str) -> str:
-    path, shown = store.project.relative(file), one_line(file)
-    if path is None and not os.path.lexists(os.path.join(store.project.root, file)):
-        raise NotFoundError(f"There is no file or folder {shown}. Check the path.")
-    if path is None:
-        raise InvalidError(
-            f"{shown} is outside the project, so it cannot be evidence. Copy it into the project first; "
-            "for Claude Code's own notes, run `efm scan --auto-memory`."
-        )
-    if not os.path.isfile(store.project.absolute(path)):
-        raise NotFoundError(f"There is no regular file {shown}. Check the path.")
-    if discovery.is_own(path, store.config):
-        raise InvalidError(f"{path} is one of EFM's own files. Import the documents that people wrote.")
-    if not extract.is_readable(path):
-        raise InvalidError(
-            f"{path} is not a kind of file that EFM reads: Markdown, reStructuredText, text or source "
-            "code. For entries in JSON, run `efm drafts add`."
-        )
-    return path
 
 
 def scan(store: Store, *, dry_run: bool, everything: bool, notes: bool, progress: Progress | None) -> Found:
@@ -116,25 +93,18 @@ def _ranked(
     """
     config, ranked, unmarked = store.config, [], []
 
-    def text_of(path: str) -> str:
-        try:
-            return discovery.read(store.project.absolute(path), path, config)
-        except InvalidError as error:
-            notices.append(str(error))
-            return ""
-
     for path in paths:
-        text, kind = text_of(path), genre(path)
-        order = _STRUCTURED.index(kind) if kind in _STRUCTURED else len(_STRUCTURED)
+        text, kind = discovery.text_of(store.project, config, path, notices), genre(path)
+        order = STRUCTURED.index(kind) if kind in STRUCTURED else len(STRUCTURED)
         rank = (not discovery.is_favoured(path, config), order, -discovery.promise(path, text, config), path)
-        if kind in _STRUCTURED or marks.ANY.search(text):
+        if kind in STRUCTURED or marks.IN_DOCUMENT.search(text):
             ranked.append(rank)
         elif text and kind is not Genre.CODE:
             unmarked.append(rank)
     ranked = sorted(ranked + sorted(unmarked)[:most])
     documents = []
     for done, (*_, path) in enumerate(ranked, 1):
-        documents.append(extract.candidates(path, text_of(path)))
+        documents.append(extract.candidates(path, discovery.text_of(store.project, config, path, notices)))
         if progress:
             progress(done, len(ranked))
     return list(filter(None, documents)), len(unmarked) > most

@@ -11,9 +11,7 @@ from urllib.parse import quote, unquote
 
 import yaml
 
-from efm.capture.documents import markdown
-from efm.capture.documents.genres import Genre, genre
-from efm.capture.documents.outline import Block, Heading
+from efm.capture.documents.genres import STRUCTURED, genre
 from efm.capture.documents.scan import Found, import_file
 from efm.core import files, limits, links
 from efm.core.errors import InvalidError
@@ -26,14 +24,14 @@ from efm.export.vault.folder import notes_in
 from efm.export.vault.names import folded
 from efm.store import Store
 from efm.store.intake import make_id
+from efm.text import markdown
+from efm.text.outline import Block, Heading
 
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|\Z)", re.S)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^()<>:#\n]+\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
-_STRUCTURED = (Genre.DECISIONS, Genre.INCIDENTS, Genre.INSTRUCTIONS)
 _BULLETS, _BULLET_LENGTH = 6, 2000
 
 
@@ -61,7 +59,7 @@ def _documents(store: Store, vault: Path, paths: list[Path]) -> dict[Path, str]:
     They have parts and a status, which reading each as one note would lose.
     """
     inside = {path: store.project.relative(str(path)) for path in paths}
-    found = {path: name for path, name in inside.items() if name and genre(name) in _STRUCTURED}
+    found = {path: name for path, name in inside.items() if name and genre(name) in STRUCTURED}
     is_vault = found and ((vault / ".obsidian").is_dir() or any(map(_is_note, paths)))
     return {} if is_vault else found
 
@@ -105,7 +103,7 @@ def _read(path: Path) -> tuple[Json, str, str | None]:
     if path.stat().st_size > limits.LINE_BYTES:
         raise ValueError(f"it is past the limit of {limits.LINE_BYTES:,} bytes")
     text = files.read_text(path)
-    if not (found := _FRONT_MATTER.match(text)):
+    if not (found := markdown.FRONT_MATTER.match(text)):
         return {}, text, None
     body = text[found.end() :]
     try:

@@ -111,7 +111,7 @@ def test_a_passage_too_long_for_an_item_is_cut_and_nothing_is_lost(repo, name, g
         ("missing.md", NotFoundError, "no file or folder"),
         ("..", InvalidError, "outside the project"),
         (".memory/events.jsonl", InvalidError, "EFM's own"),
-        ("art/logo.png", InvalidError, "does not read"),
+        ("art/logo.png", InvalidError, "not a kind of file"),
         ("art", InvalidError, "holds no document"),
         ("binary.md", InvalidError, "not text"),
     ],

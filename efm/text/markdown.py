@@ -14,9 +14,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from efm.capture.documents.outline import Block, Heading, blank
+from efm.text.outline import Block, Heading, blank
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(|.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _UNQUOTED = re.compile(r"""^([\w-]+: *(?=\S)| *- +)(?!["'][^"']*["'] *$|[|>]-?$)(\S.*?) *$""", re.M)
 _FIELD_NAME = re.compile(r"(?i)status|date|authors?|owners?|deciders?|(?:last )?updated")
 _CALLOUT = re.compile(r"(?:\[!(\w+)\]|(?:!!!|:::+) ?\{?(\w+)\}?[^\n]*)\s*")
@@ -28,7 +28,7 @@ _LONGEST_PARAGRAPH = 10_000
 
 def front_matter(text: str) -> tuple[dict[str, Any], str]:
     """The YAML at the top, with lower-case keys, and the text with blank lines in its place."""
-    if not (found := _FRONT_MATTER.match(text)):
+    if not (found := FRONT_MATTER.match(text)):
         return {}, text
     # Cursor and Windsurf write values that YAML would have quoted, such as `globs: *.ts`.
     values = _load(found[1]) or _load(_UNQUOTED.sub(lambda line: line[1] + json.dumps(line[2]), found[1]))
