@@ -58,10 +58,13 @@ def blocks(message: str) -> list[Block]:
 def _paragraph(kind: str, text: str) -> list[Block]:
     """In a chat, a label or a few words in bold start a new block without a blank line before them."""
     found: list[tuple[str, list[str]]] = []
-    for line in map(str.strip, text.split("\n")):
-        if line.startswith("**") and line.rstrip(":").endswith("**") and len(line.split()) <= 4:
+    for raw in text.split("\n"):
+        line = raw.strip()
+        if kind != "item" and raw.startswith(("    ", "\t")):  # pasted, with no blank line before it
+            found.append(("shown", []))
+        elif line.startswith("**") and line.rstrip(":").endswith("**") and len(line.split()) <= 4:
             found.append(("heading" if found or kind != "item" else kind, [line]))
-        elif found and found[-1][0] != "heading" and not _is_labelled(line):
+        elif found and found[-1][0] not in ("heading", "shown") and not _is_labelled(line):
             found[-1][1].append(line)
         else:
             found.append(("paragraph" if found else kind, [line]))

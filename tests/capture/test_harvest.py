@@ -164,6 +164,8 @@ def test_restating_an_entry_a_hook_or_claude_md_makes_no_draft(repo, harvest):
         f"```\n{LESSON}\n```",
         f"````md\n```\n{LESSON}\n```\n````",
         f"> {LESSON}",
+        f"It printed\n    {LESSON}",
+        f"Look ```\n{LESSON}\n```",
         f"| {LESSON} | a |",
         f"<system-reminder>\n{LESSON}\n</system-reminder>",
         "LESSON: <what you learned here>",
