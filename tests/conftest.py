@@ -26,6 +26,7 @@ def isolated(tmp_path_factory, monkeypatch):
             ("EFM_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OLLAMA_", "GIT_")
         ):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command compiles EFM again
     monkeypatch.setenv("EFM_HOME", str(tmp_path_factory.mktemp("efm-home")))
     monkeypatch.setenv("EFM_NO_WORKER", "1")  # tests drain the queue when they choose: Repo.drain()
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
