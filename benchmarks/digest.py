@@ -14,7 +14,7 @@ from pathlib import Path
 import efm
 from benchmarks.harness import Bench, table
 from benchmarks.harvest import labelled, write_large
-from efm.drafts.transcript import Transcript
+from efm.agents.claude.transcript import Transcript
 
 
 def quality(folder):

@@ -17,8 +17,8 @@ from pathlib import Path
 import efm
 from benchmarks.harness import Bench, table
 from benchmarks.transcripts import agent, append, tool, user
+from efm.agents.claude.transcript import Transcript
 from efm.core.lock import FileLock
-from efm.drafts.transcript import Transcript
 
 
 def labelled(folder):

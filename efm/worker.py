@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 
+from efm.agents.claude import transcripts
 from efm.core import files
 from efm.core.lock import BusyError
 from efm.core.project import Project
@@ -56,9 +57,11 @@ def _pipeline(store: Store, steps: list[str] | None = None) -> list[str]:
 # Each takes the store and the job's arguments, and returns notices. The most awaited come first.
 _JOBS: dict[str, Callable[..., list[str]]] = {
     "index": _index,
-    "harvest": lambda store, **args: import_module("efm.capture.conversation.harvest").job(store, **args),
+    "harvest": lambda store, **args: import_module("efm.capture.conversation.harvest").job(
+        store, transcripts, **args
+    ),
     "plan": lambda store, **args: import_module("efm.capture.plans.harvest").job(store, **args),
-    "judge": lambda store, **args: import_module("efm.capture.judge.unattended").job(store, **args),
+    "judge": lambda store, **args: import_module("efm.agents.judge").job(store, **args),
     "evidence": _evidence,
     "compact": _compact,
     "pipeline": _pipeline,

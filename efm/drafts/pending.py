@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from efm.core import files, times
+from efm.core import claude_env, files, times
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.lock import FileLock
 from efm.core.notices import Notice
@@ -19,6 +19,7 @@ from efm.drafts import repeats as draft_repeats
 from efm.drafts.file_format import fingerprint, replaced_by
 from efm.drafts.recheck import recheck
 from efm.drafts.repeats import Repeats
+from efm.drafts.transcript import Transcripts
 from efm.schema.entry import tolerate
 from efm.store import Store
 from efm.store.intake import screen
@@ -38,8 +39,10 @@ _LONGEST_REQUEST = 200
 class Drafts:
     """What was skipped, and why, is left in `store.notices`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, transcripts: Transcripts | None = None) -> None:
+        """Without `transcripts`, a proposal cannot cite a conversation."""
         self._store = store
+        self._transcripts = transcripts
         self._folder = listing.folder(store.project)
 
     def pending(self) -> list[Record]:
@@ -141,7 +144,7 @@ class Drafts:
         """Save the drafts, all or none."""
         drafts = self.find(names)
         approval = {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
-        if quotes.current_session() and not self._store.config.automation.human_review_required:
+        if claude_env.current_session() and not self._store.config.automation.human_review_required:
             approval = {}  # the agent saves, and nobody was asked
         entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
         with saving(self._store) as save:
@@ -189,7 +192,7 @@ class Drafts:
                 k: v for k, v in entry["_meta"].items() if k not in ("superseded_by", "archived")
             }
         if by not in _READ_BY_EFM:
-            entry = quotes.cite(self._store.project, entry)
+            entry = quotes.cite(self._store.project, entry, self._transcripts)
         provenance = {"proposed_by": by}
         if request := one_line(redact(strip_private(request or "")), _LONGEST_REQUEST):
             provenance["request"] = request

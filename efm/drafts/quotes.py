@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from efm.core.claude_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.git import git
 from efm.core.project import Project
 from efm.core.secrets import REDACTED, redact
 from efm.core.sources import Source, parse_source
 from efm.core.text import one_line
-from efm.drafts import transcript_files
-from efm.drafts.transcript import Transcript, Turn
+from efm.drafts.transcript import Transcripts, Turn
 from efm.evidence.document import Document, Documents
 
 if TYPE_CHECKING:
@@ -25,19 +25,15 @@ _RECENT_BYTES = 4_000_000
 _SHORTEST_QUOTE = 8
 
 
-def current_session() -> str | None:
-    """The conversation whose agent is running this command."""
-    return os.environ.get("CLAUDE_CODE_SESSION_ID") or None
-
-
-def current_request(project: Project) -> str | None:
-    """The last thing that the user asked that agent."""
-    path = transcript_files.of_session(project, current_session() or "")
-    prompts = [turn.text for turn in _turns(path, _RECENT_BYTES) if turn.role == "user"] if path else []
+def current_request(project: Project, transcripts: Transcripts) -> str | None:
+    """The last thing that the user asked the agent that is running this command."""
+    path = transcripts.of_session(project, current_session())
+    turns = _turns(transcripts, path, _RECENT_BYTES) if path else ()
+    prompts = [turn.text for turn in turns if turn.role == "user"]
     return prompts[-1] if prompts else None
 
 
-def cite(project: Project, entry: Json) -> Json:
+def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json:
     """The entry, citing what its `_meta.quote` is from. InvalidError if the words are not there."""
     quote, given = entry["_meta"].get("quote"), entry.get("source") or []
     sources = [parse_source(source) for source in given]
@@ -47,12 +43,12 @@ def cite(project: Project, entry: Json) -> Json:
     if not isinstance(quote, str) or len(_squeeze(quote)) < _SHORTEST_QUOTE:
         raise InvalidError("quote: give at least a few of the source's exact words, with --quote")
     for session in sessions:
-        _check(project, session, quote)
+        _check(project, transcripts, session, quote)
     if sessions or any(_holds(_text_of(project, source), quote) for source in sources):
         return entry
     current = current_session()
-    if current and (not sources or _was_said(transcript_files.of_session(project, current), quote)):
-        _check(project, current, quote)
+    if current and (not sources or _was_said(project, transcripts, current, quote)):
+        _check(project, transcripts, current, quote)
         return {**entry, "source": [*given, f"conversation:{current}"]}
     if not sources:
         raise InvalidError("quote: outside Claude Code, also give its source, as conversation:<session id>")
@@ -62,22 +58,23 @@ def cite(project: Project, entry: Json) -> Json:
     )
 
 
-def _check(project: Project, session: str, quote: str) -> None:
-    path = transcript_files.of_session(project, session)
-    if not path:
+def _check(project: Project, transcripts: Transcripts | None, session: str, quote: str) -> None:
+    if not (transcripts and transcripts.of_session(project, session)):
         raise InvalidError(
             f"source: conversation:{one_line(session, 80)} has no transcript on this machine, so the quote "
             "cannot be checked. Cite a file or a commit instead"
         )
-    if not _was_said(path, quote):
+    if not _was_said(project, transcripts, session, quote):
         raise InvalidError(
             f"quote: neither the user nor the agent said {one_line(quote, 60)!r} in conversation:{session}. "
             "Give the exact words; tool output and private text do not count"
         )
 
 
-def _was_said(path: str | None, quote: str) -> bool:
-    turns = (turn for reach in (_RECENT_BYTES, None) for turn in _turns(path, reach)) if path else ()
+def _was_said(project: Project, transcripts: Transcripts | None, session: str, quote: str) -> bool:
+    if not transcripts or not (path := transcripts.of_session(project, session)):
+        return False
+    turns = (turn for reach in (_RECENT_BYTES, None) for turn in _turns(transcripts, path, reach))
     return any(_holds(turn.own_words, quote) for turn in turns)
 
 
@@ -97,10 +94,10 @@ def _holds(text: str, quote: str) -> bool:
     return _squeeze(quote) in _squeeze(redact(text) if REDACTED in quote else text)
 
 
-def _turns(path: str, reach: int | None) -> Iterator[Turn]:
+def _turns(transcripts: Transcripts, path: str, reach: int | None) -> Iterator[Turn]:
     try:
         with open(path, "rb") as file:
-            yield from Transcript(file, max(0, os.path.getsize(path) - reach) if reach else 0)
+            yield from transcripts.read(file, max(0, os.path.getsize(path) - reach) if reach else 0)
     except OSError:
         return  # an unreadable transcript bears out no quote
 

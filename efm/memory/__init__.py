@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import os
 
+from efm.agents.claude import transcripts
+from efm.core.claude_env import current_session
 from efm.core.errors import EfmError, InvalidError
 from efm.core.project import Project
 from efm.memory.results import Dossier, Entries, Saved, drafted, entry_of, saved
@@ -321,8 +323,8 @@ class Memory:
         from efm.store.editing import batch
 
         given = batch(entries)
-        proposer = by or ("agent" if quotes.current_session() else git.author(self.root))
-        request = quotes.current_request(self._project)
+        proposer = by or ("agent" if current_session() else git.author(self.root))
+        request = quotes.current_request(self._project, transcripts)
         return self._with_drafts(
             lambda drafts: drafts.propose(given, by=proposer, request=request, dry_run=dry_run, strict=True)
         )
@@ -346,7 +348,7 @@ class Memory:
         from efm.capture.conversation.harvest import harvest
 
         store = self._store
-        drafts = harvest(store, os.fspath(transcript), full=full, dry_run=dry_run)
+        drafts = harvest(store, transcripts, os.fspath(transcript), full=full, dry_run=dry_run)
         return Entries(drafts, store.notices)
 
     def digest(
@@ -368,7 +370,7 @@ class Memory:
         path = None if isinstance(documents, bool) else os.fspath(documents)
         file = None if transcript is None else os.path.abspath(transcript)
         request = Request(file, history, documents is not False, path)
-        return answer(self._store, request, everything=everything, mark=judged)
+        return answer(self._store, transcripts, request, everything=everything, mark=judged)
 
     def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> Entries:
         """Draft entries from a file of the project, or from a folder that is a Markdown vault.
@@ -575,7 +577,7 @@ class Memory:
         from efm.drafts.pending import Drafts
 
         store = self._store
-        return Entries(action(Drafts(store)), store.notices)
+        return Entries(action(Drafts(store, transcripts)), store.notices)
 
     def _config_file(self) -> ConfigFile:
         from efm.store.setup.config_file import ConfigFile

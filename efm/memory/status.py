@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from efm.agents.claude import transcripts
 from efm.capture.judge import unattended
 from efm.drafts.listing import count_pending
 from efm.store import Store, health
@@ -33,7 +34,7 @@ def status(store: Store) -> Json:
         "lines": totals["lines"],
         "obsolete_lines": totals["lines"] - totals["kept"],
         "drafts": count_pending(store.project, store.config),
-        "conversations": unattended.standing(store),
+        "conversations": unattended.standing(store, transcripts),
         **report,
         "untracked": health.untracked(store),
         "failures": failures(store.project),

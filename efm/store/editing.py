@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from efm.core import limits
+from efm.core.claude_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.record import Record, is_private_to
 from efm.schema.entry import tolerate
@@ -38,7 +38,7 @@ def add(store: Store, entries: Iterable[Mapping[str, Any]], scope: str) -> list[
 
 def _prepare(store: Store, given: list[Mapping[str, Any]]) -> list[Record]:
     author = store.intake.author
-    proposer = "agent" if os.environ.get("CLAUDE_CODE_SESSION_ID") else author
+    proposer = "agent" if current_session() else author
     provenance = {"proposed_by": proposer}
     if proposer == author or store.config.automation.human_review_required:
         provenance["approved_by"] = author

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from efm.agents.claude import transcripts
 from efm.capture.digest.instruction import LESSONS
 from efm.capture.judge import unattended
 from efm.capture.judge.reply import Lesson
@@ -91,7 +92,7 @@ def conversation(repo, session="s1", words=SAID, minutes_ago=60):
 
 
 def run(repo, ended=""):
-    unattended.run(Project(repo.root), ended)
+    unattended.run(Project(repo.root), transcripts, ended)
     return repo.memory.status()
 
 

@@ -117,7 +117,7 @@ def _last_prompt(path: str) -> str:
     """EnterPlanMode has no input, so the task is what the user last asked for."""
     if not os.path.isfile(path):
         return ""
-    from efm.drafts.transcript import Transcript
+    from efm.agents.claude.transcript import Transcript
 
     with open(path, "rb") as file:
         turns = Transcript(file, max(os.path.getsize(path) - _TRANSCRIPT_TAIL, 0))

@@ -14,7 +14,6 @@ from efm.drafts.transcript import Turn
 from efm.text.likeness import is_echo, stems
 from efm.text.prose import Block, blocks
 
-_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _LONGEST_MESSAGE = 30_000
 _LONGEST_TYPED = 2000  # characters of prose; a longer prompt is mostly pasted or generated
 _ENTRY_ID = re.compile(r"\b[a-z]+-\w+-[0-9a-f]{8}\b")
@@ -91,11 +90,11 @@ class Conversation:
         return not (self._hearsay.instructions() or any(map(self._hearsay.holds, claims)))
 
     def _observe(self, turn: Turn) -> None:
-        if turn.tool in _EDITORS:
+        if turn.tool == "edit":
             if not turn.failed and turn.target not in self._exchange.files:
                 self._exchange.files.append(turn.target)
             return  # its result shows only what the agent wrote
-        if turn.tool == "Bash" and _SAVES.search(turn.target) and not turn.failed:
+        if turn.tool == "command" and _SAVES.search(turn.target) and not turn.failed:
             self._exchange.saved.append(" ".join(f"{turn.target} {turn.text}".lower().split())[:2000])
         self._hearsay.add(turn)
 

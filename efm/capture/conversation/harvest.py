@@ -15,13 +15,12 @@ from efm.capture import quality
 from efm.capture.conversation.exchanges import Conversation, Exchange
 from efm.capture.findings import Finding
 from efm.core import files
-from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import RULES, STORE, Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
 from efm.drafts.pending import HARVEST, Drafts
 from efm.drafts.sharpen import sharpen
-from efm.drafts.transcript import Transcript, Turn
+from efm.drafts.transcript import Transcript, Transcripts, Turn, opened
 from efm.store import Store
 from efm.text.likeness import Gist
 from efm.text.prose import blocks
@@ -36,6 +35,7 @@ _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md
 
 def harvest(
     store: Store,
+    transcripts: Transcripts,
     path: str,
     *,
     session: str = "",
@@ -44,33 +44,27 @@ def harvest(
     dry_run: bool = False,
 ) -> list[Record]:
     """`last_reply` stands in for a final message that the client has not written to the file yet."""
-    if not os.path.isfile(path):
-        raise NotFoundError(
-            f"There is no transcript file {path}. Claude Code keeps them in ~/.claude/projects/."
-        )
     bookmark = _Bookmark(store.project, path)
-    try:
-        with open(path, "rb") as file:
-            since = 0 if full else bookmark.position(file)
-            transcript = Transcript(file, max(0, since - _LOOK_BACK))
-            exchanges = Conversation(since).exchanges(_ending_with(last_reply, transcript))
-            found = _worth_keeping(store, exchanges)
-            mark = bookmark.at(file, transcript.end)
-    except OSError as error:
-        raise InvalidError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-    if not since and not transcript.records and not last_reply and transcript.end:
-        raise InvalidError(f"{path} is not a Claude Code transcript. For a document, use `efm import`.")
-    name = session or transcript.session or os.path.splitext(os.path.basename(path))[0]
-    drafts = _draft(store, found, name, dry_run=dry_run)
+    with opened(path) as file:
+        since = 0 if full else bookmark.position(file)
+        transcript = transcripts.read(file, max(0, since - _LOOK_BACK))
+        exchanges = Conversation(since).exchanges(_ending_with(last_reply, transcript))
+        found = _worth_keeping(store, exchanges)
+        mark = bookmark.at(file, transcript.end)
+    if not since and not last_reply:
+        transcript.check(path)
+    drafts = _draft(store, found, session or transcript.name(path), dry_run=dry_run)
     if not dry_run:
         bookmark.save(mark)
     return drafts
 
 
-def job(store: Store, transcript: str, session: str = "", last_reply: str = "") -> list[str]:
+def job(
+    store: Store, transcripts: Transcripts, transcript: str, session: str = "", last_reply: str = ""
+) -> list[str]:
     """The worker's entry point. Returns the notice for the user."""
     if os.path.isfile(transcript):
-        drafts = harvest(store, transcript, session=session, last_reply=last_reply)
+        drafts = harvest(store, transcripts, transcript, session=session, last_reply=last_reply)
     else:  # the conversation ended before its first prompt, or the client keeps no transcript
         turns = [Turn("assistant", last_reply, end=1)]
         drafts = _draft(store, _worth_keeping(store, Conversation().exchanges(turns)), session or "unknown")

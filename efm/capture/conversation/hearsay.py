@@ -54,7 +54,7 @@ class Hearsay:
         self._exchange += 1
 
     def add(self, turn: Turn) -> None:
-        outside = turn.tool.startswith(("Web", "mcp__")) or bool(_FETCHES.search(turn.target))
+        outside = turn.tool == "fetch" or bool(_FETCHES.search(turn.target))
         self._texts.append(_Text(turn.text.lower(), self._exchange, turn.role == "tool", outside))
         self._size += len(self._texts[-1].lower)
         while self._size > _MOST_CHARACTERS or len(self._texts) > _MOST_TEXTS:

@@ -10,8 +10,7 @@ from efm.capture.digest.judged import Judged
 from efm.capture.digest.retries import Retries
 from efm.core.secrets import redact
 from efm.core.text import count
-from efm.drafts import transcript_files
-from efm.drafts.transcript import EDITORS, SHELLS, Transcript, Turn, opened
+from efm.drafts.transcript import Transcript, Transcripts, Turn, opened
 from efm.store import Store
 
 _LABELS = {"user": "PERSON", "assistant": "AGENT", "plan": "PLAN (written by the model)"}
@@ -25,27 +24,34 @@ class Conversations:
     """The items that have not been judged."""
 
     def __init__(
-        self, store: Store, transcripts: Iterable[str], judged: Judged | None = None, *, named: bool = False
+        self,
+        store: Store,
+        transcripts: Transcripts,
+        paths: Iterable[str],
+        judged: Judged | None = None,
+        *,
+        named: bool = False,
     ) -> None:
         """A transcript that the user has `named` may lie anywhere, and be anything."""
         self._named = named
         self._project = store.project
         self._transcripts = transcripts
+        self._paths = paths
         self._judged = judged or Judged.so_far(store.project)
         self._given = set(self._judged.keys)
         self._read: dict[str, Transcript] = {}
 
     def __iter__(self) -> Iterator[Item]:
-        for path in self._transcripts:
+        for path in self._paths:
             with opened(path) as file:
                 start = self._judged.position(path)
-                transcript = self._read[path] = Transcript(file, start)
+                transcript = self._read[path] = self._transcripts.read(file, start)
                 for number, (text, end) in enumerate(_exchanges(transcript)):
                     session = transcript.name(path)
                     if self._named and not number:
                         if not start:
                             transcript.check(path)
-                        transcript_files.remember(self._project, session, path)
+                        self._transcripts.remember(self._project, session, path)
                     yield self._item(f"conversation:{session}", text, (path, end))
 
     @property
@@ -87,9 +93,9 @@ def _joined(parts: list[str]) -> str:
 def _part(turn: Turn, retries: Retries) -> str:
     if turn.role in _LABELS:
         return _said(_LABELS[turn.role], turn.text, _LONGEST[turn.role])
-    if turn.tool in EDITORS and not turn.failed:
+    if turn.tool == "edit" and not turn.failed:
         retries.edited()
-    elif turn.tool in SHELLS and (pair := retries.ran(turn.target, failed=turn.failed)):
+    elif turn.tool == "command" and (pair := retries.ran(turn.target, failed=turn.failed)):
         return _said("COMMAND FAILED", pair[0], 600) + "\n" + _said("THEN WORKED", pair[1], 600)
     return ""
 

@@ -10,7 +10,11 @@ from itertools import islice
 
 from efm.core import files, quick
 from efm.core.project import Project
-from efm.drafts import listing, transcript_files
+from efm.drafts import listing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.drafts.transcript import Transcripts
 
 
 class Judged:
@@ -54,13 +58,15 @@ class Judged:
             files.write_atomic(_path(project), known.dumps())
 
 
-def unjudged(project: Project, judged: Judged | None = None, *, limit: int | None = None) -> list[str]:
+def unjudged(
+    project: Project, transcripts: Transcripts, judged: Judged | None = None, *, limit: int | None = None
+) -> list[str]:
     """The project's transcripts that have grown past their mark, the latest first."""
     judged = judged or Judged.so_far(project)
     found = (
         path
-        for path in transcript_files.of_project(project)
-        if judged.position(path) < os.path.getsize(path) and transcript_files.belongs(project, path)
+        for path in transcripts.of_project(project)
+        if judged.position(path) < os.path.getsize(path) and transcripts.belongs(project, path)
     )
     return list(islice(found, limit))
 

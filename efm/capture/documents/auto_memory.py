@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from efm.capture import marks
 from efm.capture.candidate import candidate, excerpt, sentences
 from efm.capture.documents import discovery, reports
+from efm.core import claude_env
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
 from efm.core.places import named_files
@@ -33,7 +34,7 @@ _TYPES = {"feedback": "lesson", "project": "fact", "reference": "fact"}  # `user
 
 
 def folder(project: Project) -> Path:
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    home = Path(claude_env.config_folder())
     # Not the project's shared settings: a cloned repository must not choose what is read from this machine.
     with suppress(OSError, ValueError, LookupError, TypeError):
         return Path(json.loads(read_text(home / "settings.json"))["autoMemoryDirectory"]).expanduser()

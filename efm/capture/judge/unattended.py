@@ -1,13 +1,8 @@
-"""The unattended judge: a model that the user has allowed drafts lessons from conversations that are over.
-
-It is a process of its own, since one call can outlast the worker's whole allowance of time.
-"""
+"""The unattended judge: a model that the user has allowed drafts lessons from conversations that are over."""
 
 from __future__ import annotations
 
 import os
-import signal
-import sys
 import time
 from contextlib import suppress
 from itertools import takewhile
@@ -22,6 +17,7 @@ from efm.store.failures import record_failure, record_success
 
 if TYPE_CHECKING:
     from efm.core.record import Json
+    from efm.drafts.transcript import Transcripts
 
 SECONDS_A_CALL = 300
 QUIET_SECONDS = 1800
@@ -29,32 +25,30 @@ _WAIT_SECONDS = 10  # `/clear` ends one conversation and starts another, and eac
 _NAME = "The unattended judge"
 
 
-def job(store: Store, ended: str = "") -> list[str]:
-    """The worker's part: start the judge if it has work. `ended` is a transcript that was just closed."""
-    if _grant(store) and allowance.left() and _due(store.project, ended):
-        jobs.detach("efm.capture.judge.unattended", store.project.root, ended)
-    return []
+def has_work(store: Store, transcripts: Transcripts, ended: str) -> bool:
+    """`ended` is a transcript that was just closed."""
+    return bool(_grant(store) and allowance.left() and _due(store.project, transcripts, ended))
 
 
-def run(project: Project, ended: str = "") -> None:
+def run(project: Project, transcripts: Transcripts, ended: str = "") -> None:
     """Judge page after page. What a failure, the cap or another judge leaves over waits for a later start."""
     try:
         with suppress(BusyError), allowance.turn(_WAIT_SECONDS):
-            while allowance.left() and _judge_page(Store(project), ended):
+            while allowance.left() and _judge_page(Store(project), transcripts, ended):
                 record_success(project, _NAME)
     except Exception as error:
         if os.path.isdir(project.cache()):  # the project may have been deleted under us
             record_failure(project, _NAME, error)
 
 
-def standing(store: Store) -> Json:
+def standing(store: Store, transcripts: Transcripts) -> Json:
     """For `status`: how many conversations are `unjudged`, who is the `judge`, and today's `calls_left`."""
     try:
         grant = _grant(store)
     except ProviderError:
         grant = None  # the next start records why
     return {
-        "unjudged": len(unjudged(store.project)),
+        "unjudged": len(unjudged(store.project, transcripts)),
         "judge": grant.provider if grant else None,
         "calls_left": allowance.left() if grant else None,
     }
@@ -64,17 +58,17 @@ def _grant(store: Store) -> consent.Grant | None:
     return consent.judge_of(store.project) if store.config.v3.auto_draft_from_conversation else None
 
 
-def _due(project: Project, ended: str) -> list[str]:
+def _due(project: Project, transcripts: Transcripts, ended: str) -> list[str]:
     """Newest first, so that a backlog does not use up the cap before today's lessons."""
     quiet = time.time() - QUIET_SECONDS
     return [
         path
-        for path in unjudged(project)
+        for path in unjudged(project, transcripts)
         if os.path.getmtime(path) < quiet or os.path.basename(path) == os.path.basename(ended)
     ]
 
 
-def _judge_page(store: Store, ended: str) -> bool:
+def _judge_page(store: Store, transcripts: Transcripts, ended: str) -> bool:
     """Whether there was a page to judge. Consent is read anew for each, so that revoking stops a run."""
     from efm.capture.conversation.harvest import announcement
     from efm.capture.digest.conversations import Conversations
@@ -86,10 +80,10 @@ def _judge_page(store: Store, ended: str) -> bool:
 
     if not (grant := _grant(store)):
         return False
-    due = _due(store.project, ended)
-    page = next_page(store, Conversations(store, due))
+    due = _due(store.project, transcripts, ended)
+    page = next_page(store, Conversations(store, transcripts, due))
     if not page.mark:  # what holds no words needs no call, and should not count as waiting
-        wordless = takewhile(lambda item: not item.text, Conversations(store, due))
+        wordless = takewhile(lambda item: not item.text, Conversations(store, transcripts, due))
         Judged(positions=dict(item.reaches for item in wordless if item.reaches)).add_to(store.project)
         return False
     allowance.spend()
@@ -98,17 +92,8 @@ def _judge_page(store: Store, ended: str) -> bool:
     )
     cited = [lesson for lesson in reply.entries if set(lesson.source) & set(page.sources)]
     entries = [lesson.model_dump(exclude_none=True) for lesson in cited]
-    drafts = Drafts(store).propose(entries, by="judge")
+    drafts = Drafts(store, transcripts).propose(entries, by="judge")
     mark_judged(store, page.mark)
     refused = [f"{_NAME}: {notice}" for notice in store.notices[:1]]
     jobs.leave_notices(store.project, announcement(drafts) + refused)
     return True
-
-
-def main(root: str, ended: str) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwinding ends the child too
-    run(Project(root), ended)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

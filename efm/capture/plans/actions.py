@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from efm.capture.plans import plan_files, plan_work
 from efm.capture.plans.harvest import harvest
 from efm.capture.plans.plan_files import Plan
+from efm.core.claude_env import current_session
 from efm.core.errors import InvalidError, NotFoundError
 from efm.store import Store
 
@@ -20,7 +20,7 @@ def start(store: Store, task: str, steps: Iterable[str]) -> Json:
     if not (task := plan_files.clean(task[:20_000]).strip()):
         raise InvalidError('A plan needs a task, as in `efm plan start "Move refunds to the gateway"`.')
     checked = [plan_work.checked(step) for step in steps]
-    plan = plan_files.create(store.project, store.config, task, _session())
+    plan = plan_files.create(store.project, store.config, task, current_session())
     for step in checked:
         plan_work.note(plan, step, "todo")
     return _prefilled(store, plan, task)
@@ -37,18 +37,18 @@ def status(store: Store, name: str | None) -> Json | None:
 
 def resume(store: Store, name: str | None) -> Json:
     unfinished = [plan for plan in _plans(store) if not plan.finished]
-    own = plan_files.owned(unfinished, _session()) if _session() else None
+    own = plan_files.owned(unfinished, current_session()) if current_session() else None
     if not (plan := _chosen(store, name) if name else own or plan_files.latest_unfinished(unfinished)):
         raise NotFoundError('There is no unfinished plan. Start one with `efm plan start "TASK"`.')
-    plan.give_to(_session() or plan.session)
+    plan.give_to(current_session() or plan.session)
     return _prefilled(store, plan, plan.task)
 
 
 def note(store: Store, text: str, kind: str, name: str | None) -> Json:
     plan = _chosen(store, name)
     plan_work.note(plan, text, kind)
-    if _session() and not plan.session:
-        plan.give_to(_session())
+    if current_session() and not plan.session:
+        plan.give_to(current_session())
     return plan_work.status(plan)
 
 
@@ -67,16 +67,12 @@ def take_findings(store: Store, name: str | None, *, dry_run: bool) -> Json:
     return _harvested(store, _chosen(store, name), dry_run=dry_run)
 
 
-def _session() -> str:
-    return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-
-
 def _plans(store: Store) -> list[Plan]:
     return plan_files.plans(store.project, store.config)
 
 
 def _chosen(store: Store, name: str | None) -> Plan:
-    return plan_work.choose(_plans(store), _session(), name)
+    return plan_work.choose(_plans(store), current_session(), name)
 
 
 def _prefilled(store: Store, plan: Plan, query: str) -> Json:

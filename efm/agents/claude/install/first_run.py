@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from efm.agents.claude.install import doctor, legacy
 from efm.agents.claude.install.installer import Outcome
+from efm.capture.documents.scan import scan
 from efm.core.errors import EfmError
 from efm.core.project import Project
 from efm.core.text import count
-from efm.memory import Memory
 from efm.pipeline import Pipeline
 from efm.providers import local
 from efm.store import Store
@@ -28,7 +28,8 @@ def first_run(outcome: Outcome, announce: Callable[[str], None]) -> None:
             outcome.warnings.append(f"{result.step} failed: {result.summary}")
     outcome.warnings += filter(None, [legacy.samples_warning(store), doctor.path_warning()])
     try:
-        outcome.notes.append(_scan_note(len(Memory(outcome.root).scan(dry_run=True))))
+        found = scan(store, dry_run=True, everything=False, notes=False, progress=None)
+        outcome.notes.append(_scan_note(len(found.drafts)))
     except EfmError as error:
         outcome.warnings.append(f"The project's documents could not be scanned: {error}")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.core import quick
+from efm.core import claude_env, quick
 from efm.core.files import read_text
 from efm.core.project import Project, asset
 
@@ -46,8 +46,7 @@ def settings_files(project: Project) -> Iterator[str]:
     if (main := project.main_store()) != project.store:
         yield Project(os.path.dirname(main)).absolute(LOCAL_SETTINGS)
     yield project.absolute(SHARED_SETTINGS)
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
-    yield os.path.join(home, "settings.json")
+    yield os.path.join(claude_env.config_folder(), "settings.json")
 
 
 def read_settings(path: str) -> Json:

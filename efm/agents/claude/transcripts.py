@@ -1,19 +1,30 @@
-"""Where Claude Code keeps a project's conversations. Standard library only, for SessionStart."""
+"""Claude Code's `efm.drafts.transcript.Transcripts`. Standard library only, for SessionStart."""
 
 from __future__ import annotations
 
 import os
 
-from efm.core import files, quick
+from efm.core import claude_env, files, quick
 from efm.core.errors import StorageError
 from efm.core.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+    from efm.drafts.transcript import Transcript
 
 _LONGEST_FOLDER_NAME = 200  # the client cuts a longer one, and adds a hash
 _HEAD_BYTES = 256 * 1024
 
 
+def read(file: BinaryIO, start: int = 0) -> Transcript:
+    from efm.agents.claude import transcript
+
+    return transcript.Transcript(file, start)
+
+
 def of_project(project: Project) -> list[str]:
-    """The transcripts that may be the project's, the latest first. `belongs` tells which are."""
     starts = tuple(_slug(root) for root in _checkouts(project))
     found = [
         (file.stat().st_mtime, file.path)
@@ -54,7 +65,6 @@ def of_session(project: Project, session: str) -> str | None:
 
 
 def remember(project: Project, session: str, path: str) -> None:
-    """Let a draft's quote be checked against a transcript that lies outside the client's folder."""
     if of_session(project, session) != path:
         try:
             project.make_cache()
@@ -68,8 +78,7 @@ def _note(project: Project, session: str) -> str:
 
 
 def _projects() -> str:
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
-    return os.path.join(config, "projects")
+    return os.path.join(claude_env.config_folder(), "projects")
 
 
 def _checkouts(project: Project) -> set[str]:

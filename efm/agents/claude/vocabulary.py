@@ -1,0 +1,18 @@
+"""What Claude Code's hook payloads and its transcripts have in common."""
+
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+# How text starts that the client, and no person, puts into a prompt.
+MACHINE_TEXT = (
+    *("<task-notification", "<system-", "<command-", "<local-command", "<bash-", "<ide_", "<teammate-"),
+    *("<user-prompt", "[Request interrupted", "Stop hook feedback", "Caveat: The messages below"),
+    "This session is being continued",
+)
+
+
+def text_of(fields: object, key: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def file_of(tool_input: object) -> str:
+    return text_of(tool_input, "file_path") or text_of(tool_input, "notebook_path")
