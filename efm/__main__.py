@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:  # before click is loaded: hooks must be quick
-        from efm.agents.claude import hook
+        from efm.agents import hook
 
         return hook.main()
     try:

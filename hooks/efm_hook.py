@@ -28,7 +28,7 @@ def main() -> None:
     # Wherever pandas is installed, sqlite-utils imports it, which would use up the time for a new index.
     sys.modules["pandas"] = None  # type: ignore[assignment]
 
-    from efm.agents.claude import hook
+    from efm.agents import hook
 
     hook.main()
     os._exit(0)  # all is written by now, and an orderly exit would add a tenth to the time

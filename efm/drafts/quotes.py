@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -15,7 +13,7 @@ from efm.core.project import Project
 from efm.core.secrets import REDACTED, redact
 from efm.core.sources import Source, parse_source
 from efm.core.text import one_line
-from efm.drafts.transcript import Transcripts, Turn
+from efm.drafts.transcript import Transcripts, last_prompt, latest_turns
 from efm.evidence.document import Document, Documents
 
 if TYPE_CHECKING:
@@ -28,9 +26,7 @@ _SHORTEST_QUOTE = 8
 def current_request(project: Project, transcripts: Transcripts) -> str | None:
     """The last thing that the user asked the agent that is running this command."""
     path = transcripts.of_session(project, current_session())
-    turns = _turns(transcripts, path, _RECENT_BYTES) if path else ()
-    prompts = [turn.text for turn in turns if turn.role == "user"]
-    return prompts[-1] if prompts else None
+    return last_prompt(transcripts, path or "", _RECENT_BYTES) or None
 
 
 def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json:
@@ -74,7 +70,7 @@ def _check(project: Project, transcripts: Transcripts | None, session: str, quot
 def _was_said(project: Project, transcripts: Transcripts | None, session: str, quote: str) -> bool:
     if not transcripts or not (path := transcripts.of_session(project, session)):
         return False
-    turns = (turn for reach in (_RECENT_BYTES, None) for turn in _turns(transcripts, path, reach))
+    turns = (turn for reach in (_RECENT_BYTES, None) for turn in latest_turns(transcripts, path, reach))
     return any(_holds(turn.own_words, quote) for turn in turns)
 
 
@@ -92,14 +88,6 @@ def _text_of(project: Project, source: Source) -> str:
 
 def _holds(text: str, quote: str) -> bool:
     return _squeeze(quote) in _squeeze(redact(text) if REDACTED in quote else text)
-
-
-def _turns(transcripts: Transcripts, path: str, reach: int | None) -> Iterator[Turn]:
-    try:
-        with open(path, "rb") as file:
-            yield from transcripts.read(file, max(0, os.path.getsize(path) - reach) if reach else 0)
-    except OSError:
-        return  # an unreadable transcript bears out no quote
 
 
 def _squeeze(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO, Literal, Protocol
 
@@ -78,3 +78,13 @@ class Transcripts(Protocol):
 
     def remember(self, project: Project, session: str, path: str) -> None:
         """Let `of_session` find a file that lies outside the client's folder."""
+
+
+def latest_turns(transcripts: Transcripts, path: str, reach: int | None) -> Iterator[Turn]:
+    """Those in the last `reach` bytes, or all. An unreadable file has none."""
+    with suppress(InvalidError, NotFoundError), opened(path) as file:
+        yield from transcripts.read(file, max(0, os.path.getsize(path) - reach) if reach else 0)
+
+
+def last_prompt(transcripts: Transcripts, path: str, reach: int) -> str:
+    return ["", *(turn.text for turn in latest_turns(transcripts, path, reach) if turn.role == "user")][-1]

@@ -181,7 +181,7 @@ def test_a_call_with_no_candidate_loads_no_engine(repo):
     payload["tool_input"] = {"file_path": str(repo.root / "src/new.py"), "content": "x = 1\n"}
     command = [sys.executable, "-X", "importtime", "-m", "efm", "hook"]
     loaded = subprocess.run(command, input=json.dumps(payload), capture_output=True, encoding="utf-8").stderr
-    assert "efm.agents.claude.guard_edit" in loaded
+    assert "efm.agents.edits" in loaded
     for module in ("efm.guards.engine", "efm.guards.literals", "efm.text.shell", "pydantic"):
         assert module not in loaded
 

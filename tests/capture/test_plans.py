@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from efm import worker
-from efm.agents.claude.hook import respond
+from efm.agents.hook import respond
 from efm.capture.plans import harvest
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.project import Project

@@ -1,6 +1,6 @@
 import pytest
 
-from efm.agents.claude import hook
+from efm.agents import hook
 
 
 class Agent:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import delivery as benchmark
-from efm.agents.claude import hook
+from efm.agents import hook
 from efm.core.record import Record
 from efm.delivery.cue import of_edit
 from efm.delivery.overlap import Overlap

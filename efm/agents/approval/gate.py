@@ -1,15 +1,16 @@
-"""PreToolUse: having a person approve what changes the memory. It stops mistakes, and is no sandbox."""
+"""Having a person approve what changes the memory. It stops mistakes, and is no sandbox."""
 
 from __future__ import annotations
 
 import os
 
-from efm.agents.claude.guard_edit import EDITORS, proposed, text_of
+from efm.agents.edits import proposed
 from efm.core.project import STORE, user_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
+    from efm.agents.event import Edit
 
 # The commands that `efm init` pre-approves. The client matches them by prefix, so no flag of theirs may
 # change the log or the settings.
@@ -44,20 +45,19 @@ _USE_A_COMMAND = (
 
 def gate(call: Call) -> None:
     """Deny or ask. Silence leaves the call to the client's own permission rules."""
-    path = text_of(call.tool_input, "file_path") or text_of(call.tool_input, "notebook_path")
-    if call.tool == "Bash":
-        _gate_command(call, text_of(call.tool_input, "command"))
-    elif call.tool in EDITORS and path:
-        _gate_edit(call, path)
+    if call.event.kind == "command":
+        _gate_command(call, call.event.command)
+    for edit in call.event.edits:
+        _gate_edit(call, edit)
 
 
-def _gate_edit(call: Call, path: str) -> None:
-    if (name := _protected(call, path, _folder(call))) is not None:
+def _gate_edit(call: Call, edit: Edit) -> None:
+    if (name := _protected(call, edit.path, _folder(call))) is not None:
         if _is_log(name):
             call.decide("deny", _USE_A_COMMAND)
         else:
             call.decide("ask", f"EFM: this changes {name}, which needs a person's approval.")
-    elif (change := proposed(call)) and change.after and "efm:" in change.after.lower():
+    elif (change := proposed(call, edit)) and change.after and "efm:" in change.after.lower():
         from efm.guards.waivers import new_waivers
 
         if waived := new_waivers(change.before or "", change.after):
@@ -79,7 +79,7 @@ def _gate_command(call: Call, command: str) -> None:
 
 
 def _folder(call: Call) -> str:
-    return call.text("cwd") or call.project.root
+    return call.event.folder or call.project.root
 
 
 def _protected(call: Call, path: str, folder: str) -> str | None:

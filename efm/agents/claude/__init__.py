@@ -1,1 +1,1 @@
-"""The door for Claude Code: hooks and their installer."""
+"""Claude Code: its hook payloads and replies, its transcripts, and its installer."""

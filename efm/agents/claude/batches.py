@@ -7,17 +7,17 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.event import Event
 
 _TAIL = 1_000_000  # bytes
 
 
-def sent_together(call: Call, first: str, second: str) -> bool:
+def sent_together(event: Event, first: str) -> bool:
     """False if the transcript does not show it."""
-    path = call.text("transcript_path")
-    if call.agent:
+    path, second = event.transcript, event.call_id
+    if event.agent:
         path = os.path.join(
-            path.removesuffix(".jsonl"), "subagents", f"agent-{os.path.basename(call.agent)}.jsonl"
+            path.removesuffix(".jsonl"), "subagents", f"agent-{os.path.basename(event.agent)}.jsonl"
         )
     if not first or not second or first == second or not os.path.isfile(path):
         return False

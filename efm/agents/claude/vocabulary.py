@@ -7,6 +7,7 @@ MACHINE_TEXT = (
     *("<user-prompt", "[Request interrupted", "Stop hook feedback", "Caveat: The messages below"),
     "This session is being continued",
 )
+NO_TASK = ("<task-notification", "/memory-", "/efm:")  # prompts that are nothing to plan for
 
 
 def text_of(fields: object, key: str) -> str:

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from efm.agents.approval.gate import READ_ONLY, SAVING, gate
-from efm.agents.claude.call import Call
+from efm.agents.call import Call
+from efm.agents.claude.payloads import ClaudeEvent
+from efm.agents.event import Reply
 from efm.core.project import Project, user_home
 from efm.store import Store
 from efm.text.shell import simple_commands
@@ -18,11 +20,10 @@ def decision(tmp_path):
     def decide(command, review=True, cwd="."):
         store = Store(Project(tmp_path))
         store.config.automation.human_review_required = review
-        call = Call(
-            {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(tmp_path / cwd)}, store
-        )
+        payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}
+        call = Call(ClaudeEvent({**payload, "cwd": str(tmp_path / cwd)}), store, Reply())
         gate(call)
-        return call.decision
+        return call.reply.decision
 
     return decide
 

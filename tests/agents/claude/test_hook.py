@@ -21,7 +21,7 @@ EDIT = {"file_path": "src/app.py", "old_string": "amount = 0", "new_string": "am
 
 
 def test_every_captured_event_is_handled_without_a_failure(repo):
-    from efm.agents.claude.hook import respond
+    from efm.agents.hook import respond
 
     repo.add(**S1)
     for file in PAYLOADS:
@@ -121,7 +121,7 @@ def test_reading_imports_the_standard_library_only(repo, event):
     repo.append(entry("Soft", id="x"))
     repo.memory.rules()
     payload = {"hook_event_name": event, "cwd": str(repo.root), "session_id": "s", "tool_name": "Edit"}
-    action = f"from efm.agents.claude.hook import respond; respond({ {**payload, 'tool_input': EDIT}!r})"
+    action = f"from efm.agents.hook import respond; respond({ {**payload, 'tool_input': EDIT}!r})"
     if event == "search":
         action = "import efm; assert efm.Memory().search('rounded')"
     done = subprocess.run(

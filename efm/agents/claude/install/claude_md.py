@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from efm.agents.claude.install.sections import Section
+from efm.agents.sections import Section
 from efm.core.text import count
 from efm.store.setup.changes import Changes
 

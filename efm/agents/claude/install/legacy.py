@@ -9,8 +9,8 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from efm.agents.claude.install import claude_md, slash_commands, wiring
-from efm.agents.claude.install.sections import Section
 from efm.agents.claude.install.settings_file import SettingsFile
+from efm.agents.sections import Section
 from efm.core.errors import InvalidError
 from efm.core.project import RULES, STORE, Project
 from efm.delivery.rule_files import is_from_3_2

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from efm.agents.approval import gate
 from efm.agents.claude.install import wiring
 from efm.agents.claude.install.receipt import Receipt
-from efm.agents.claude.install.sections import Section
 from efm.agents.claude.install.settings_file import SettingsFile
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS
+from efm.agents.sections import Section
 from efm.core.git import git
 from efm.core.project import Project, asset
 from efm.store.setup.changes import Changes

@@ -10,8 +10,8 @@ from pathlib import Path
 from efm.agents.claude.install import claude_md, local_settings, slash_commands
 from efm.agents.claude.install.installer import Outcome, checksum
 from efm.agents.claude.install.receipt import SHARED_FOLDERS, Receipt
-from efm.agents.claude.install.sections import Section
 from efm.agents.claude.install.wiring import RECEIPT
+from efm.agents.sections import Section
 from efm.core.files import remove
 from efm.core.project import RULES, STORE, Project
 from efm.store.setup.changes import Change, Changes

@@ -10,7 +10,7 @@ from efm.providers import CONVERSATION_GRANTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
 
 _PILE = 5
 _MOST_COUNTED = 20  # each is opened, and the start must not wait for hundreds
@@ -22,13 +22,13 @@ def on_start(call: Call) -> None:
         return
     if _may_have_judge():
         call.enqueue("judge")
-    if call.text("source") != "compact":  # that is the middle of somebody's work
+    if call.event.origin != "compacted":  # that is the middle of somebody's work
         _mention_pile(call)
 
 
 def on_end(call: Call) -> None:
-    if _is_capturing(call) and _may_have_judge() and (transcript := call.text("transcript_path")):
-        call.enqueue("judge", ended=os.path.join(call.text("cwd"), os.path.expanduser(transcript)))
+    if _is_capturing(call) and _may_have_judge() and call.event.transcript:
+        call.enqueue("judge", ended=call.event.transcript)
 
 
 def _is_capturing(call: Call) -> bool:
@@ -44,13 +44,14 @@ def _mention_pile(call: Call) -> None:
     stamp = call.project.cache("pile-mentioned")
     if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < _DAY:
         return
-    from efm.agents.claude import transcripts
     from efm.capture.digest.judged import unjudged
     from efm.core.errors import StorageError
     from efm.core.files import write_atomic
 
-    found = unjudged(call.project, transcripts, limit=_MOST_COUNTED + 2)  # one may be this conversation
-    waiting = [path for path in found if os.path.basename(path) != f"{call.session}.jsonl"]
+    found = unjudged(
+        call.project, call.event.transcripts(), limit=_MOST_COUNTED + 2
+    )  # one may be this conversation
+    waiting = [path for path in found if not os.path.splitext(path)[0].endswith(os.sep + call.event.session)]
     if len(waiting) < _PILE:
         return
     try:

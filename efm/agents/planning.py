@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import os
-
 from efm.capture.plans import plan_files, plan_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
     from efm.capture.plans.plan_files import Plan
 
 _UNNAMED = "Plan session"
-_NO_TASK = ("<task-notification", "/memory-", "/efm:")
-_TRANSCRIPT_TAIL = 1_000_000
 _HOW = (
     'Keep it current with `efm plan note "LESSON: ... (src/a.py:L3-L9)"`, and with `--todo STEP`, '
     "`--done STEP` or `--progress TEXT`. That works in plan mode too."
@@ -25,7 +21,7 @@ def on_start(call: Call) -> None:
     plans = plan_files.plans(call.project, call.config)
     own = _own(call, plans)
     plan = own or (plan_files.latest_unfinished(plans) if call.config.v3.session_recovery else None)
-    goes_on = call.payload.get("source") in ("compact", "resume")
+    goes_on = call.event.origin != "new"
     if not plan or (not own and goes_on and plan.session):  # it did not take that plan up before
         return
     from efm.capture.plans import plan_work
@@ -42,29 +38,24 @@ def on_start(call: Call) -> None:
 
 
 def on_prompt(call: Call) -> None:
-    """Plan mode fires no event of its own when the user or the host switches it on."""
-    prompt = call.text("prompt")
-    planning = call.payload.get("permission_mode") == "plan"
-    if planning and not prompt.lstrip().startswith(_NO_TASK):
-        _start(call, prompt)
+    if call.event.planning:
+        _start(call)
 
 
-def on_plan_tool(call: Call) -> None:
-    if call.agent:  # a subagent shares its parent's session, but not its plan
-        return
-    if call.tool == "EnterPlanMode":
-        _start(call, _last_prompt(call.text("transcript_path")))
-        return
-    response = call.payload.get("tool_response")
-    approved = response.get("plan") if isinstance(response, dict) else None
-    if isinstance(approved, str) and (approved := plan_files.clean(approved).strip()):
+def on_started(call: Call) -> None:
+    if not call.event.agent:  # a subagent shares its parent's session, but not its plan
+        _start(call)
+
+
+def on_approved(call: Call) -> None:
+    if not call.event.agent and (approved := plan_files.clean(call.event.text).strip()):
         _keep(call, approved)
 
 
 def on_stop(call: Call) -> None:
-    """Stop comes after every reply, so this only looks at file times, and never clears a plan."""
-    settings, session = call.config.v3, call.session
-    compacting = call.event == "PreCompact"
+    """This comes after every reply, so it only looks at file times, and never clears a plan."""
+    settings, session = call.config.v3, call.event.session
+    compacting = call.event.kind == "compact"
     if settings.harvest_on_compact if compacting else settings.auto_harvest_on_stop:
         plans = (
             plan for plan in plan_files.plans(call.project, call.config) if plan.session in (session, "")
@@ -73,10 +64,10 @@ def on_stop(call: Call) -> None:
             call.enqueue("plan", session=session)
 
 
-def _start(call: Call, request: str) -> None:
+def _start(call: Call) -> None:
     if call.config.v3.auto_start_on_plan and not _own(call, plan_files.plans(call.project, call.config)):
-        request = plan_files.clean(request[:20_000]).strip().removeprefix("/plan ")
-        plan = plan_files.create(call.project, call.config, request or _UNNAMED, call.session)
+        request = plan_files.clean(call.event.request()[:20_000]).strip()
+        plan = plan_files.create(call.project, call.config, request or _UNNAMED, call.event.session)
         _announce(call, plan, f"EFM started a plan in {plan.shown}/.", request)
 
 
@@ -85,7 +76,7 @@ def _keep(call: Call, approved: str) -> None:
     plan = _own(call, plan_files.plans(call.project, call.config))
     needed = not plan or plan_text.is_other_task(plan.read(plan_files.TASK), approved)
     if needed and call.config.v3.auto_start_on_plan:
-        plan = plan_files.create(call.project, call.config, title or _UNNAMED, call.session)
+        plan = plan_files.create(call.project, call.config, title or _UNNAMED, call.event.session)
     if plan:
         named = f"**Task**: {title[:200] or _UNNAMED}\n"
         plan.edit(
@@ -109,16 +100,5 @@ def _announce(call: Call, plan: Plan, news: str, query: str) -> None:
 
 
 def _own(call: Call, plans: list[Plan]) -> Plan | None:
-    plan = plan_files.owned(plans, call.session)
+    plan = plan_files.owned(plans, call.event.session)
     return plan if plan and not plan.finished else None
-
-
-def _last_prompt(path: str) -> str:
-    """EnterPlanMode has no input, so the task is what the user last asked for."""
-    if not os.path.isfile(path):
-        return ""
-    from efm.agents.claude.transcript import Transcript
-
-    with open(path, "rb") as file:
-        turns = Transcript(file, max(os.path.getsize(path) - _TRANSCRIPT_TAIL, 0))
-        return ["", *(turn.text for turn in turns if turn.role == "user")][-1]

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import os
 
-from efm.agents.claude import moments
-from efm.agents.claude.turn import Turn
+from efm.agents import moments
+from efm.agents.turn import Turn
 from efm.core.text import one_line
 from efm.delivery.selection import Delivery
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
+    from efm.agents.event import Edit
     from efm.core.record import Json
     from efm.delivery.by_place import Places
-    from efm.index.reader import Index
 
 _HELD = (
     "EFM held this edit back, once: {} is under a hard S1 rule that you have not seen. Nothing was written. "
@@ -28,25 +26,14 @@ _HELD_TOO = (
 )
 
 
-def on_prompt(call: Call) -> None:
-    _advise(call, "prompt", moments.at_prompt)
+def advise(call: Call) -> None:
+    for edit in call.event.edits or [None]:
+        _advise(call, edit)
 
 
-def on_failure(call: Call) -> None:
-    if call.tool == "Bash":
-        _advise(call, "failure", moments.at_failure)
-
-
-def on_tool(call: Call) -> None:
-    if call.tool == "Bash":
-        _advise(call, "command", moments.at_command)
-    elif call.tool in ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"):
-        _advise(call, "read" if call.tool == "Read" else "edit", moments.at_file)
-
-
-def on_instructions(call: Call) -> None:
+def on_loaded(call: Call) -> None:
     """The client has loaded a file. If it is a rule file, its entry needs no telling."""
-    folder, file = os.path.split(call.text("file_path"))
+    folder, file = os.path.split(call.event.path)
     if os.path.basename(folder) != os.path.basename(call.project.rules):
         return
     from efm.delivery.rule_files import manifest
@@ -58,17 +45,18 @@ def on_instructions(call: Call) -> None:
         turn.keep()
 
 
-def _advise(call: Call, kind: str, look: Callable[[Call, Index], moments.Moment]) -> None:
+def _advise(call: Call, edit: Edit | None) -> None:
+    kind = call.event.kind
     if (index := call.index) is None:
         with Turn(call) as turn:
             _record(call, turn, moments.Moment(kind, "the index was catching up with the log"))
         return
-    refused = call.decision == "deny"
+    refused = call.reply.decision == "deny"
     # Before the lock is taken, since a model may have to load.
-    moment = moments.Moment(kind, "the call was refused") if refused else look(call, index)
+    moment = moments.Moment(kind, "the call was refused") if refused else moments.look(call, index, edit)
     with Turn(call) as turn:
         delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)
-        delivery.told(_named_by_guards(call))
+        delivery.told(call.reply.guard_ids)
         hold = None if refused else _choose(call, moment, delivery)
         moved, turn.context.moved_files = turn.context.moved_files, moment.moves_files
         if not turn.keep():
@@ -93,13 +81,13 @@ def _record(
         "deliveries": bool(text),
         "delivered": len(account["delivered"]),
         "corrections": len(account["corrected"]),
-        "blocked": call.decision == "deny",
-        "asked": call.decision == "ask",
+        "blocked": call.reply.decision == "deny",
+        "asked": call.reply.decision == "ask",
         "held": account["held"],
         "characters": len(text),
     }
     # Asking why must not become the last thing that happened.
-    asking = not text and "efm why" in str(call.tool_input.get("command"))
+    asking = not text and "efm why" in call.event.command
     turn.record(counts, None if asking else account)
 
 
@@ -128,11 +116,9 @@ def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | Non
 def _hold(call: Call, places: Places, moment: moments.Moment, delivery: Delivery) -> str | None:
     if not call.config.hooks.hold_unseen_s1 or call.store.settings.error:
         return None
-    context, this_call = delivery.context, call.text("tool_use_id")
-    if context.held and call.text("transcript_path"):
-        from efm.agents.claude.batches import sent_together
-
-        if not sent_together(call, str(context.held.get("call")), this_call):
+    context, this_call = delivery.context, call.event.call_id
+    if context.held and call.event.transcript:
+        if not call.event.sent_with(str(context.held.get("call"))):
             context.held = {}
         elif unread := [c.id for c in places.among(context.held["entries"]) if c.is_s1]:
             return _HELD_TOO.format(one_line(unread[0], 200))
@@ -143,9 +129,3 @@ def _hold(call: Call, places: Places, moment: moments.Moment, delivery: Delivery
         "entries": [*context.held.get("entries", []), *(c.n for c in delivery.chosen)],
     }
     return _HELD.format(one_line(places.path, 200))
-
-
-def _named_by_guards(call: Call) -> list[str]:
-    output = call.reply().get("hookSpecificOutput", {})
-    text = f"{output.get('permissionDecisionReason', '')}\n{output.get('additionalContext', '')}"
-    return [line[1:].partition("] ")[0] for line in text.split("\n") if line.startswith("[")]

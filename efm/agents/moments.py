@@ -8,14 +8,13 @@ from efm.core.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
+    from efm.agents.event import Edit
     from efm.delivery.candidate import Candidate
     from efm.index.reader import Index
 
 _MOST_FILES = 4
 _LARGEST_FILE = 500_000
-_MACHINE_TAGS = ("task-", "system-", "command-", "local-command", "bash-", "ide_", "teammate-", "user-prompt")
-_MACHINE_OPENINGS = ("This session is being continued from", "[Request interrupted", "Stop hook feedback")
 
 
 class Moment:
@@ -45,10 +44,25 @@ class Moment:
         return "efm why " + (path if plain else "'" + path.replace("'", "'\\''") + "'")
 
 
-def at_prompt(call: Call, index: Index) -> Moment:
+def look(call: Call, index: Index, edit: Edit | None) -> Moment:
+    event = call.event
+    if event.kind in ("read", "edit"):
+        moment = _at_file(call, index, edit)
+    elif event.kind == "prompt":
+        moment = _at_prompt(call, index)
+    elif not call.config.hooks.command_search_enabled:
+        moment = Moment(event.kind, "hooks.command_search_enabled is off")
+    else:
+        moment = _at_command(call, index) if event.kind == "command" else _at_failure(call, index)
+    if not event.loads_rules:
+        moment.carried = []
+    return moment
+
+
+def _at_prompt(call: Call, index: Index) -> Moment:
     if not call.config.hooks.prompt_search_enabled:
         return Moment("prompt", "hooks.prompt_search_enabled is off")
-    if not (prompt := _typed(call.text("prompt"))):
+    if not (prompt := _shareable(call.event.text)):
         return Moment("prompt", "it was a slash command, or no person wrote it")
     from efm.delivery import cue, matching
 
@@ -65,47 +79,43 @@ def at_prompt(call: Call, index: Index) -> Moment:
     return moment
 
 
-def at_command(call: Call, index: Index) -> Moment:
-    if not call.config.hooks.command_search_enabled:
-        return Moment("command", "hooks.command_search_enabled is off")
+def _at_command(call: Call, index: Index) -> Moment:
     from efm.delivery import cue, matching
 
-    moment, command = Moment("command"), _text(call, "command")
+    moment, command = Moment("command"), call.event.command
     moment.matches = matching.by_words(index, cue.of_command(command), command)
-    moment.paths = _files(call, cue.printed_files(command))
-    words = command[:10_000].split()
-    if words[:1] == ["cat"] and "|" not in command:  # the only program for which the client loads rule files
-        moment.carried = moment.paths
-    moment.moves_files = "mv" in words
+    moment.paths = moment.carried = _files(call, cue.printed_files(command))
+    moment.moves_files = "mv" in command[:10_000].split()
     return moment
 
 
-def at_failure(call: Call, index: Index) -> Moment:
-    if not call.config.hooks.command_search_enabled:
-        return Moment("failure", "hooks.command_search_enabled is off")
-    if call.payload.get("is_interrupt"):
+def _at_failure(call: Call, index: Index) -> Moment:
+    if call.event.interrupted:
         return Moment("failure", "the user interrupted the command")
     from efm.delivery import cue, matching
 
-    moment, command, error = Moment("failure"), _text(call, "command"), call.text("error")
+    moment, command, error = Moment("failure"), call.event.command, call.event.text
     moment.matches = matching.by_words(index, cue.of_failure(command, error), f"{command}\n{error}")
     return moment
 
 
-def at_file(call: Call, index: Index) -> Moment:
-    moment, path = Moment("read" if call.tool == "Read" else "edit"), call.path
+def _at_file(call: Call, index: Index, edit: Edit | None) -> Moment:
+    moment, path = Moment(call.event.kind), call.relative(edit.path if edit else call.event.path)
     if path is None or path.startswith(".memory/"):
         moment.quiet = "the file is not one of the project's"
         return moment
     moment.paths = [path]
-    if moment.kind == "edit" or os.path.isfile(call.project.absolute(path)):
+    if edit or os.path.isfile(call.project.absolute(path)):
         moment.carried = [path]
     if not call.config.hooks.pre_edit_search_enabled:
         moment.quiet = "hooks.pre_edit_search_enabled is off"
-    elif moment.kind == "edit":
+    elif edit:
         from efm.delivery import cue, edits, matching
+        from efm.guards.changes import as_text, read_file
 
-        old, new = _change(call, path)
+        old, new = edit.fragments()
+        if edit.content is not None:
+            old = as_text(read_file(call.project.absolute(path), _LARGEST_FILE)) or ""
         if edits.is_typo(path, old, new):
             moment.quiet = "the edit only mends a spelling"
         else:
@@ -113,27 +123,8 @@ def at_file(call: Call, index: Index) -> Moment:
     return moment
 
 
-def _change(call: Call, path: str) -> tuple[str, str]:
-    from efm.agents.claude.guard_edit import text_of
-    from efm.guards.changes import as_text, read_file
-
-    if call.tool == "Write":
-        return as_text(read_file(call.project.absolute(path), _LARGEST_FILE)) or "", _text(call, "content")
-    if call.tool == "NotebookEdit":
-        return "", _text(call, "new_source")
-    edits = listed if isinstance(listed := call.tool_input.get("edits"), list) else [call.tool_input]
-    old, new = ("\n".join(text_of(edit, key) for edit in edits) for key in ("old_string", "new_string"))
-    return old, new
-
-
-def _typed(prompt: str) -> str:
-    """What a person wrote, without the blocks that the client puts before it, and without secrets."""
-    prompt = prompt.strip()
-    while prompt[:1] == "<" and prompt[1:].startswith(_MACHINE_TAGS):
-        tag = prompt[1:100].partition(">")[0].split()[0]
-        prompt = prompt.partition(f"</{tag}>")[2].strip()
-    first = "".join(prompt.split(None, 1)[:1])
-    if (first[:1] == "/" and "/" not in first[1:]) or prompt.startswith(_MACHINE_OPENINGS):
+def _shareable(prompt: str) -> str:
+    if not prompt:
         return ""
     from efm.core.secrets import redact, strip_private
 
@@ -141,11 +132,6 @@ def _typed(prompt: str) -> str:
 
 
 def _files(call: Call, names: list[str]) -> list[str]:
-    paths = (call.project.relative(name, call.text("cwd")) for name in names[:20] if name[:1] not in "-")
+    paths = (call.relative(name) for name in names[:20] if name[:1] not in "-")
     found = [path for path in paths if path and os.path.isfile(call.project.absolute(path))]
     return list(dict.fromkeys(found))[:_MOST_FILES]
-
-
-def _text(call: Call, key: str) -> str:
-    value = call.tool_input.get(key)
-    return value if isinstance(value, str) else ""

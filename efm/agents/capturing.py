@@ -6,21 +6,20 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
 
 _LONGEST_REPLY = 30_000
 
 
 def on_stop(call: Call) -> None:
-    """Stop, PreCompact and SessionEnd. Says nothing: context here would cost the model another turn."""
-    settings, transcript = call.config.v3, call.text("transcript_path")
+    """Says nothing: context here would cost the model another turn."""
+    settings, transcript = call.config.v3, call.event.transcript
     if not (transcript and settings.auto_draft_from_conversation):
         return
-    if call.event == "PreCompact" and not settings.harvest_on_compact:
+    if call.event.kind == "compact" and not settings.harvest_on_compact:
         return
-    transcript = os.path.join(call.text("cwd"), os.path.expanduser(transcript))  # the worker runs elsewhere
-    job = {"transcript": transcript, "session": call.session}
-    if (reply := call.text("last_assistant_message")) and not _is_on_disk(reply, transcript):
+    job = {"transcript": transcript, "session": call.event.session}
+    if (reply := call.event.text) and not _is_on_disk(reply, transcript):
         from efm.core.secrets import redact, strip_private
 
         job["last_reply"] = redact(strip_private(reply)[:_LONGEST_REPLY])  # the queue is a file too
@@ -28,7 +27,7 @@ def on_stop(call: Call) -> None:
 
 
 def _is_on_disk(reply: str, transcript: str) -> bool:
-    """Older clients can fire Stop before they have written the reply."""
+    """A client may report the end of a reply before it has written it."""
     # Its longest late run of characters that JSON writes as they are.
     runs = "".join(c if " " <= c <= "~" and c not in '"\\' else "\n" for c in reply[-200:]).split("\n")
     ending = max(runs, key=len).encode()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from efm.agents.claude.install.wiring import missing_hooks
-from efm.agents.claude.turn import Turn
+from efm.agents.turn import Turn
 from efm.core.text import count, one_line
 from efm.delivery.context import Context, prune
 from efm.drafts.listing import count_pending
@@ -12,7 +11,7 @@ from efm.store.failures import failures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
     from efm.index.reader import Index
 
 _TOPICS = 8
@@ -28,11 +27,11 @@ def on_start(call: Call) -> None:
     if for_user := _listed(concerns + jobs.take_notices(call.project, for_start=True)):
         call.tell_user("\n".join(for_user))
     with Turn(call) as turn:
-        if call.text("source") != "resume":
+        if call.event.origin != "resumed":
             turn.context.clear()
         # The client reads these after this hook, and does not report the ones that the hook has just written.
         for name, rule in rules.items():
-            if not rule["paths"]:
+            if call.event.loads_rules and not rule["paths"]:
                 turn.context.load(name, rule)
         if turn.keep():
             prune(call.project)
@@ -40,10 +39,10 @@ def on_start(call: Call) -> None:
 
 
 def on_subagent(call: Call) -> None:
-    """A subagent is a context of its own. Unreported, one kind gets its parent's unscoped rule files."""
-    if call.agent and call.text("agent_type") == "general-purpose":
+    """A subagent is a context of its own. It may get its parent's unscoped rule files."""
+    if call.event.agent and call.event.loads_rules:
         with Turn(call) as turn:
-            turn.context.seen = Context(call.project, call.session).always | turn.context.seen
+            turn.context.seen = Context(call.project, call.event.session).always | turn.context.seen
             turn.keep()
 
 
@@ -69,7 +68,7 @@ def _concerns(call: Call, index: Index | None) -> list[str]:
     project, error = call.project, call.store.settings.error
     found = health.concerns(call.store, index) if index else [error] if error else []
     found += [f"{failure} (`efm doctor`)" for failure in failures(project, untold=True)]
-    if missing := missing_hooks(project):
+    if missing := call.event.missing_hooks(project):
         found.append(f"hooks are missing from the settings: {', '.join(missing)} (`efm init`)")
     if drafts := count_pending(project, call.config):
         found.append(f"{count(drafts, 'draft')} to review (`efm review`)")

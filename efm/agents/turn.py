@@ -8,7 +8,7 @@ from efm.delivery.context import Context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
     from efm.core.lock import FileLock
     from efm.core.record import Json
 
@@ -27,7 +27,7 @@ class Turn:
             self._lock = lock
         except (StorageError, OSError):
             pass
-        self.context = Context(self._call.project, self._call.session, self._call.agent)
+        self.context = Context(self._call.project, self._call.event.session, self._call.event.agent)
         return self
 
     def __exit__(self, *_: object) -> None:

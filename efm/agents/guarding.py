@@ -1,15 +1,15 @@
-"""PreToolUse: stopping an edit or a command that breaks a guard."""
+"""Stopping an edit or a command that breaks a guard."""
 
 from __future__ import annotations
 
-from efm.agents.claude.guard_edit import proposed, text_of
+from efm.agents.edits import proposed
 from efm.core.text import one_line
 from efm.guards import ruleset_cache
 from efm.guards.changes import Change, command_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.call import Call
+    from efm.agents.call import Call
     from efm.guards.engine import Violation
 
 _PATIENCE = 0.5  # seconds
@@ -23,12 +23,13 @@ _HEADINGS = {
 
 
 def guard(call: Call) -> None:
-    on = "command" if call.tool == "Bash" else "edit"
-    if on == "command":
-        command = command_text(text_of(call.tool_input, "command"))
-        change: Change | None = Change("", None, command)
-    else:
-        change = proposed(call)
+    if call.event.kind == "command":
+        _judge(call, "command", Change("", None, command_text(call.event.command)))
+    for edit in call.event.edits:
+        _judge(call, "edit", proposed(call, edit))
+
+
+def _judge(call: Call, on: str, change: Change | None) -> None:
     if change is None or change.after is None or change.after == change.before:
         return
     records = call.guarded(on, change.path, change.after)
@@ -58,6 +59,7 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
     by_rule: dict[str, list[Violation]] = {}
     for violation in violations:
         by_rule.setdefault(violation.guard.record.id, []).append(violation)
+    call.reply.guard_ids += list(by_rule)[:_MOST_RULES]
     action = violations[0].guard.action
     parts = [_HEADINGS[action].format(on), *map(_describe, list(by_rule.values())[:_MOST_RULES])]
     if others := list(by_rule)[_MOST_RULES:]:

@@ -1,0 +1,143 @@
+"""Claude Code's hook payloads as events, and replies as it reads them."""
+
+from __future__ import annotations
+
+import os
+
+from efm.agents.claude.vocabulary import EDITORS, MACHINE_TEXT, NO_TASK, file_of, text_of
+from efm.agents.event import Edit, Event, Reply
+from efm.core.text import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.event import Kind
+    from efm.core.project import Project
+    from efm.core.record import Json
+    from efm.drafts.transcript import Transcripts
+
+# Each event's kind, unless its tool decides that; whether it can carry context without costing a turn;
+# and whether it can show the user a message.
+EVENTS: dict[str, tuple[Kind, bool, bool]] = {
+    "SessionStart": ("start", True, True),
+    "SubagentStart": ("subagent", True, False),
+    "InstructionsLoaded": ("loaded", False, False),
+    "UserPromptSubmit": ("prompt", True, True),
+    "PreToolUse": ("other", True, True),
+    "PostToolUse": ("plan_approved", True, True),
+    "PostToolUseFailure": ("other", True, True),
+    "Stop": ("stop", False, True),
+    "PreCompact": ("compact", False, False),
+    "SessionEnd": ("end", False, False),
+}
+_TOOLS: dict[tuple[str, str], Kind] = {
+    ("PreToolUse", "Read"): "read",
+    ("PreToolUse", "Bash"): "command",
+    **{("PreToolUse", editor): "edit" for editor in EDITORS},
+    ("PostToolUse", "EnterPlanMode"): "plan_started",
+    ("PostToolUseFailure", "Bash"): "failure",
+}
+_MOST_CHARACTERS = 8000  # past 10,000 the client shows the model only a preview
+
+
+class ClaudeEvent(Event):
+    def __init__(self, payload: Json) -> None:
+        self.name, tool = payload["hook_event_name"], text_of(payload, "tool_name")
+        kind, self._reaches_model, self.reaches_user = EVENTS[self.name]
+        self.kind = _TOOLS.get((self.name, tool), kind)
+        self.session = text_of(payload, "session_id")
+        self.agent = text_of(payload, "agent_id")
+        self.folder = text_of(payload, "cwd")
+        self.call_id = text_of(payload, "tool_use_id")
+        if transcript := text_of(payload, "transcript_path"):
+            self.transcript = os.path.join(self.folder, os.path.expanduser(transcript))
+        self._prompt = text_of(payload, "prompt")
+        given = payload.get("tool_input")
+        self.path = file_of(given) or file_of(payload)
+        self.command = text_of(given, "command")
+        self.loads_rules = True
+        self._particulars(payload, tool)
+
+    def _particulars(self, payload: Json, tool: str) -> None:
+        if self.kind == "start" and (source := payload.get("source")) in ("resume", "compact"):
+            self.origin = "resumed" if source == "resume" else "compacted"
+        elif self.kind == "subagent":  # unreported, one kind gets its parent's unscoped rule files
+            self.loads_rules = payload.get("agent_type") == "general-purpose"
+        elif self.kind == "prompt":
+            self.text = _typed(self._prompt)
+            # Plan mode fires no event of its own when the user or the host switches it on.
+            in_plan_mode = payload.get("permission_mode") == "plan"
+            self.planning = in_plan_mode and not self._prompt.lstrip().startswith(NO_TASK)
+        elif self.kind == "edit":
+            self.edits = [_edit(tool, self.path, payload["tool_input"])] if self.path else []
+        elif self.kind == "command":
+            self.loads_rules = self.command.split(None, 1)[:1] == ["cat"] and "|" not in self.command
+        elif self.kind == "failure":
+            self.text, self.interrupted = text_of(payload, "error"), bool(payload.get("is_interrupt"))
+        elif self.kind == "plan_approved":
+            self.text = text_of(payload.get("tool_response"), "plan")
+        else:
+            self.text = text_of(payload, "last_assistant_message")
+
+    def transcripts(self) -> Transcripts:
+        from efm.agents.claude import transcripts
+
+        return transcripts
+
+    def request(self) -> str:
+        if self.kind == "prompt":
+            return self._prompt.strip().removeprefix("/plan ")
+        from efm.drafts.transcript import last_prompt
+
+        return last_prompt(self.transcripts(), self.transcript, 1_000_000).removeprefix("/plan ")
+
+    def sent_with(self, call_id: str) -> bool:
+        from efm.agents.claude.batches import sent_together
+
+        return sent_together(self, call_id)
+
+    def missing_hooks(self, project: Project) -> list[str]:
+        from efm.agents.claude.install.wiring import missing_hooks
+
+        return missing_hooks(project)
+
+    def answer(self, reply: Reply) -> Json:
+        output: Json = {}
+        if reply.for_model and self._reaches_model:
+            output["additionalContext"] = _joined(reply.for_model, "\n\n")
+        if decision := reply.decision:
+            reason = _joined(reply.reasons[decision], "\n\n")
+            output.update(permissionDecision=decision, permissionDecisionReason=reason)
+        answer: Json = {"hookSpecificOutput": {"hookEventName": self.name, **output}} if output else {}
+        if reply.for_user and self.reaches_user:
+            answer["systemMessage"] = _joined(reply.for_user, "\n")
+        return answer
+
+
+def _edit(tool: str, path: str, given: Json) -> Edit:
+    edit = Edit(path)
+    if tool == "Write":
+        edit.content = text_of(given, "content")
+    elif tool == "NotebookEdit":
+        edit.cell = (text_of(given, "cell_id"), text_of(given, "edit_mode"), text_of(given, "new_source"))
+    else:
+        parts = given["edits"] if isinstance(given.get("edits"), list) else [given]
+        edit.replacements = [
+            (text_of(part, "old_string"), text_of(part, "new_string"), bool(part.get("replace_all")))
+            for part in parts
+            if isinstance(part, dict)
+        ]
+    return edit
+
+
+def _typed(prompt: str) -> str:
+    """Without the blocks that the client puts before it. Nothing for a slash command."""
+    prompt = prompt.strip()
+    while prompt[:1] == "<" and prompt.startswith(MACHINE_TEXT):
+        tag = prompt[1:100].partition(">")[0].split()[0]
+        prompt = prompt.partition(f"</{tag}>")[2].strip()
+    first = "".join(prompt.split(None, 1)[:1])
+    return "" if (first[:1] == "/" and "/" not in first[1:]) or prompt.startswith(MACHINE_TEXT) else prompt
+
+
+def _joined(texts: list[str], separator: str) -> str:
+    return printable(separator.join(dict.fromkeys(texts)))[:_MOST_CHARACTERS]

@@ -1,0 +1,82 @@
+"""What a client reports and what EFM answers, in terms that belong to no client."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal
+
+    from efm.core.project import Project
+    from efm.drafts.transcript import Transcripts
+
+    # A read, an edit or a command has yet to run. A failure is that of a command.
+    Work = Literal["prompt", "read", "edit", "command", "failure", "plan_started", "plan_approved"]
+    Kind = Work | Literal["start", "subagent", "loaded", "stop", "compact", "end", "other"]
+
+
+class Edit:
+    """One file's part in an edit: its whole `content`, a notebook's `cell`, or else `replacements`."""
+
+    content: str | None = None
+    cell: tuple[str, str, str] | None = None  # its id or position; replace, insert or delete; its source
+    replacements: Sequence[tuple[str, str, bool]] = ()  # old, new, and whether everywhere
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def fragments(self) -> tuple[str, str]:
+        """The text that goes, and the text that comes."""
+        if self.cell:
+            return "", self.cell[2]
+        old = "\n".join(old for old, _, _ in self.replacements)
+        return old, self.content or "\n".join(new for _, new, _ in self.replacements)
+
+
+class Event:
+    """A client's subclass fills in what its payload has, and answers what only the client knows."""
+
+    kind: Kind = "other"
+    name = ""  # the client's word for it, to report a failure by
+    session = ""
+    agent = ""  # empty outside a subagent
+    folder = ""  # where the agent stands; paths may be relative to it
+    transcript = ""
+    call_id = ""
+    reaches_user = False  # whether the client shows a message now
+    loads_rules = False  # whether the client gives the model the rule files that apply here
+    origin: Literal["new", "resumed", "compacted"] = "new"  # of a start
+    text = ""  # the person's own prompt, a failure's output, the approved plan, or the last reply
+    planning = False  # whether the prompt asks for a plan
+    path = ""  # the file that is read, or that the client has loaded
+    edits: Sequence[Edit] = ()
+    command = ""
+    interrupted = False  # by the user
+
+    def transcripts(self) -> Transcripts:
+        raise NotImplementedError
+
+    def request(self) -> str:
+        """What the user last asked for."""
+        raise NotImplementedError
+
+    def sent_with(self, call_id: str) -> bool:
+        """Whether the model is known to have written this call and that one before it heard of either."""
+        raise NotImplementedError
+
+    def missing_hooks(self, project: Project) -> list[str]:
+        """Those that have dropped out of the client's settings."""
+        raise NotImplementedError
+
+
+class Reply:
+    def __init__(self) -> None:
+        self.for_model: list[str] = []
+        self.for_user: list[str] = []
+        self.reasons: dict[str, list[str]] = {}  # by decision
+        self.guard_ids: list[str] = []  # the entries that it spells out as broken
+
+    @property
+    def decision(self) -> str | None:
+        """The strictest so far."""
+        return next((decision for decision in ("deny", "ask") if decision in self.reasons), None)

@@ -1,0 +1,127 @@
+"""The entry point of every hook. It reads the event from stdin, and exits 0 whatever happens."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from efm.agents.claude.payloads import EVENTS, ClaudeEvent
+from efm.agents.event import Event, Reply
+from efm.core import quick
+from efm.core.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.call import Call
+    from efm.agents.event import Kind
+    from efm.core.record import Json
+
+_CHECKS = ("approval.gate.gate", "guarding.guard")
+_ENDINGS = ("capturing.on_stop", "planning.on_stop")
+# Functions in this package, each given the Call. Only those of the event at hand are imported.
+HANDLERS: dict[Kind, tuple[str, ...]] = {
+    "start": ("starting.on_start", "planning.on_start", "judging.on_start"),
+    "subagent": ("starting.on_subagent",),
+    "loaded": ("advising.on_loaded",),
+    "prompt": ("advising.advise", "planning.on_prompt"),
+    "read": ("advising.advise",),
+    "edit": (*_CHECKS, "advising.advise"),
+    "command": (*_CHECKS, "advising.advise"),
+    "failure": ("advising.advise",),
+    "plan_started": ("planning.on_started",),
+    "plan_approved": ("planning.on_approved",),
+    "stop": _ENDINGS,
+    "compact": _ENDINGS,
+    "end": (*_ENDINGS, "judging.on_end"),
+    "other": (),
+}
+_UPKEEP = {"start": ("pipeline",), "stop": ("compact", "pipeline")}
+
+
+def main() -> None:
+    try:
+        payload = quick.loads(sys.stdin.buffer.read().decode("utf-8", "replace").removeprefix("\ufeff"))
+        if reply := respond(payload):
+            sys.stdout.write(quick.dumps(reply))
+            sys.stdout.flush()
+    except BaseException:  # any exit status but 0 can block the agent
+        return
+
+
+def respond(payload: Json) -> Json:
+    """The client's answer to one payload; empty for silence."""
+    if payload.get("hook_event_name") not in EVENTS:
+        return {}
+    event = ClaudeEvent(payload)
+    return event.answer(handle(event))
+
+
+def handle(event: Event) -> Reply:
+    reply, owners = Reply(), _owners(event)
+    if project := Project.find(event.folder or None) or next(iter(owners.values()), None):
+        owners.pop(project.root, None)
+        for owner in owners.values():  # a file is under its own project's guards, wherever the agent stands
+            _run(_CHECKS, event, owner, reply)
+        _run(HANDLERS[event.kind], event, project, reply)
+    return reply
+
+
+def _owners(event: Event) -> dict[str, Project]:
+    """The projects of the files being edited, such as a worktree other than the working folder's."""
+    if os.environ.get("EFM_ROOT"):
+        return {}
+    paths = [edit.path for edit in event.edits if os.path.isabs(edit.path) and "\0" not in edit.path]
+    return {owner.root: owner for path in paths if (owner := Project.nearest(os.path.dirname(path)))}
+
+
+def _run(handlers: tuple[str, ...], event: Event, project: Project, reply: Reply) -> None:
+    try:
+        from efm.agents.call import Call
+        from efm.store import Store
+
+        call = Call(event, Store(project, lenient=True), reply)
+    except Exception as error:
+        _cannot_start(project, event, reply, error)
+        return
+    for handler in (*handlers, "hook._wind_up"):
+        _attempt(call, handler)
+
+
+def _attempt(call: Call, handler: str) -> None:
+    """One handler's failure must not cost the others their say."""
+    module, _, function = handler.rpartition(".")
+    try:
+        getattr(__import__(f"efm.agents.{module}", fromlist=[function]), function)(call)
+    except Exception as error:
+        from efm.index.reader import discard, is_corruption
+        from efm.store.failures import record_failure
+
+        if is_corruption(error):
+            discard(call.project)
+            call.enqueue("index")
+        else:
+            record_failure(call.project, f"The {call.event.name} hook", error)
+
+
+def _wind_up(call: Call) -> None:
+    if not call.store.settings.error:
+        for kind in _UPKEEP.get(call.event.kind, ()):
+            call.enqueue(kind)
+    if call.queued or os.path.exists(call.project.cache("notices.txt")):
+        from efm.store import jobs
+
+        if call.event.reaches_user:
+            for notice in jobs.take_notices(call.project):
+                call.tell_user(notice if notice.startswith("EFM") else f"EFM: {notice}")
+        if call.queued:
+            jobs.start_worker(call.project)
+
+
+def _cannot_start(project: Project, event: Event, reply: Reply, error: Exception) -> None:
+    from efm.store.failures import record_failure
+    from efm.store.setup.identity import ForeignStoreError
+
+    if not isinstance(error, ForeignStoreError):
+        record_failure(project, f"The {event.name} hook", error)
+        if event.kind == "start":
+            reply.for_user.append(f"EFM is not working: {error} (`efm doctor`)")
