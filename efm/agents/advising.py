@@ -27,7 +27,9 @@ _HELD_TOO = (
 
 
 def advise(call: Call) -> None:
-    for edit in call.event.edits or [None]:
+    if not call.event.edits:
+        _advise(call, None)
+    for edit in call.event.edits:
         _advise(call, edit)
 
 
