@@ -50,11 +50,27 @@ def test_sessions_print_what_they_show(repo, session):
         if program == "echo":
             repo.write(args[2], args[0] + "\n")
             continue
-        printed = repo.efm(*args, status=None).stdout
+        if program == "cat":
+            printed = (repo.root / args[0]).read_text(encoding="utf-8")
+        else:
+            printed = repo.efm(*args, status=None).stdout
         if ending == "-ID" and (found := re.search(r"-[0-9a-f]{8}\b", printed)):
             ending = found[0]
         pattern = ".*".join(map(re.escape, shown.replace("-ID", ending).strip().split("...")))
         assert re.fullmatch(pattern, printed.strip(), re.S), printed
+
+
+def test_the_readme_shows_what_a_denied_edit_is_told(repo):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    save = re.search(r"^\$ efm (add (?:.*\\\n)*.*)", readme, re.M)[1]
+    entry_id = re.search(r"lesson-\S+(?=:)", repo.efm(*shlex.split(save.replace("\\\n", " "))).stdout)[0]
+    write = {"file_path": str(repo.root / "src/price.py"), "content": "price = float(text)\n"}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo.root), "tool_name": "Write"}
+    reply = json.loads(repo.efm("hook", stdin=json.dumps({**event, "tool_input": write})).stdout)
+
+    shown = re.search(r"^```text\n(.*?)^```", readme, re.S | re.M)[1].replace("lesson-app-ID", entry_id)
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert reply["hookSpecificOutput"]["permissionDecisionReason"].split() == shown.split()
 
 
 @pytest.mark.parametrize("code", blocks("python"))
