@@ -8,7 +8,9 @@ import sys
 from efm.agents.claude.payloads import EVENTS, ClaudeEvent
 from efm.agents.event import Event, Reply
 from efm.core import quick
+from efm.core.files import decode
 from efm.core.project import Project
+from efm.core.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +42,7 @@ _UPKEEP = {"start": ("pipeline",), "stop": ("compact", "pipeline")}
 
 def main() -> None:
     try:
-        payload = quick.loads(sys.stdin.buffer.read().decode("utf-8", "replace").removeprefix("\ufeff"))
+        payload = quick.loads(well_formed(decode(sys.stdin.buffer.read(), lossless=True)))
         if reply := respond(payload):
             sys.stdout.write(quick.dumps(reply))
             sys.stdout.flush()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.core.text import one_line
+from efm.core.text import one_line, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def _shareable(prompt: str) -> str:
         return ""
     from efm.core.secrets import redact, strip_private
 
-    return redact(strip_private(prompt)[:20_000]).encode("utf-8", "replace").decode().strip()
+    return well_formed(redact(strip_private(prompt)[:20_000])).strip()
 
 
 def _files(call: Call, names: list[str]) -> list[str]:

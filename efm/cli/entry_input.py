@@ -106,7 +106,7 @@ def read_json(file: str) -> list[Any]:
         raise InvalidError(f"Cannot read {name}: {error.strerror}.") from None
     if len(data) > limits.BATCH_BYTES:
         raise InvalidError(f"{name} is past the limit of {limits.BATCH_BYTES // 2**20} MB. Split it.")
-    return _parse(files.decode(data), name)
+    return _parse(files.decode(data, name), name)
 
 
 def _parse(text: str, name: str) -> list[Any]:

@@ -94,7 +94,7 @@ class _Review:
         fields["guard"] = data.get("guard")
         shown = self._unsaved_edit or json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
         typed = click.edit(shown.encode(), extension=".json", require_save=False)
-        self._unsaved_edit = files.decode(bytes(typed or b""))
+        self._unsaved_edit = files.decode(bytes(typed or b""), "What you typed")
         try:
             edited = limits.parse_json(self._unsaved_edit)
         except ValueError as error:

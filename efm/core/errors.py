@@ -9,6 +9,10 @@ class InvalidError(EfmError):
     """An entry, a source, a setting or another input is not acceptable. Nothing was written."""
 
 
+class NotTextError(InvalidError, ValueError):
+    """A file is neither UTF-8 nor what its BOM declares."""
+
+
 class NotFoundError(EfmError):
     """There is no such store, entry, draft or plan."""
 

@@ -5,32 +5,60 @@ from __future__ import annotations
 import os
 import sys
 
-from efm.core.errors import StorageError
+from efm.core.errors import NotTextError, StorageError
 
 TYPE_CHECKING = False  # importing typing would cost every hook several milliseconds
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-
-def decode(data: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8, UTF-16 with a BOM, or failing those Windows-1252."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8").removeprefix("\ufeff")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    return unix_lines(text)
+# Longest first: UTF-32's starts with UTF-16's.
+_BOMS = {
+    b"\xff\xfe\0\0": "utf-32-le",
+    b"\0\0\xfe\xff": "utf-32-be",
+    b"\xff\xfe": "utf-16-le",
+    b"\xfe\xff": "utf-16-be",
+}
 
 
-def unix_lines(text: str) -> str:
+def codec_of(data: bytes) -> str:
+    """What a byte order mark (BOM) declares, else UTF-8."""
+    return _BOMS.get(data[:4]) or _BOMS.get(data[:2], "utf-8")
+
+
+def decode(data: bytes, name: str = "The input", *, lossless: bool = False, as_saved: bool = False) -> str:
+    """The one way from bytes to text. It never guesses: NotTextError refuses what `codec_of` does not fit.
+
+    `lossless` is for file names, and for what is only compared or searched. It never fails, and keeps each
+    stray byte as an escape. `as_saved` keeps the BOM and the line ends, which `tidy` otherwise removes.
+    """
+    codec = codec_of(data)
+    # A surrogate cannot stand for a byte below 128, and in UTF-16 those can be stray too.
+    escape = "surrogateescape" if codec == "utf-8" else "backslashreplace"
+    try:
+        text = data.decode(codec, escape if lossless else "strict")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise NotTextError(
+            f"{name} is not valid {codec.upper()} (byte 0x{data[error.start]:02X} on line {line}). "
+            "Save it as UTF-8, then try again."
+        ) from None
+    return text if as_saved else tidy(text)
+
+
+def encode(text: str) -> bytes:
+    """As UTF-8, with the stray bytes that a lossless `decode` kept."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def tidy(text: str) -> str:
+    """Without a BOM, and with `\\n` line ends."""
+    text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_text(path: str | os.PathLike[str], *, lossless: bool = False) -> str:
     with open(path, "rb") as file:
-        return decode(file.read())
+        return decode(file.read(), os.fspath(path), lossless=lossless)
 
 
 def signature(path: str) -> str:

@@ -6,23 +6,26 @@ import getpass
 import os
 import subprocess
 
+from efm.core.files import decode, encode
+from efm.core.text import well_formed
+
 _SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
 
 
 def git(root: str, *args: str, stdin: str | None = None, timeout: float = 60) -> str | None:
-    """What the command printed, or None if it failed."""
+    """What the command printed, or None if it failed. Pass it through `well_formed` before storing it."""
     try:
         done = subprocess.run(
             ["git", "-c", "core.quotepath=off", "--no-optional-locks", *args],
             cwd=root,
             env=_environment(),
-            input=(stdin or "").encode("utf-8", "surrogateescape"),
+            input=encode(stdin or ""),
             capture_output=True,
             timeout=timeout,
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else None
+    return decode(done.stdout, lossless=True, as_saved=True) if done.returncode == 0 else None
 
 
 def _environment() -> dict[str, str]:
@@ -30,6 +33,11 @@ def _environment() -> dict[str, str]:
     return {
         key: value for key, value in os.environ.items() if key != "GIT_DIR" or "GIT_WORK_TREE" in os.environ
     }
+
+
+def citable_files(root: str) -> list[str]:
+    """The `project_files` whose names are UTF-8, as the log and the index need them to be."""
+    return [path for path in project_files(root) if well_formed(path) == path]
 
 
 def project_files(root: str) -> list[str]:
@@ -48,14 +56,14 @@ def author(root: str) -> str:
     """Who is working here: git's user name, else the login name."""
     name = os.environ.get("GIT_AUTHOR_NAME") or (git(root, "config", "user.name") or "").strip()
     try:
-        return name or getpass.getuser()
+        return well_formed(name or getpass.getuser())
     except (KeyError, OSError):
         return "unknown"
 
 
 def repository_name(root: str) -> str:
     """The same in every clone: the remote without its scheme or credentials, else the folder's name."""
-    remote = (git(root, "remote", "get-url", "origin") or "").strip()
+    remote = well_formed(git(root, "remote", "get-url", "origin") or "").strip()
     if "://" not in remote and "@" not in remote:  # none, or a path on this machine
         return os.path.basename(root)
     return remote.split("://")[-1].split("@")[-1].replace(":", "/").removesuffix("/").removesuffix(".git")

@@ -74,13 +74,14 @@ class Project:
         marker = os.path.join(top, ".git")
         if os.path.isdir(marker):
             return marker
-        return os.path.normpath(os.path.join(top, read_text(marker).removeprefix("gitdir:").strip()))
+        pointed = read_text(marker, lossless=True).removeprefix("gitdir:").strip()
+        return os.path.normpath(os.path.join(top, pointed))
 
     def main_store(self) -> str:
         """The store of the main checkout, where things that must outlive a linked worktree are kept."""
         git_dir, top = self.git_dir(), _holder(self.root, ".git")
         if git_dir and top and os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
-            common = os.path.realpath(os.path.join(git_dir, read_text(pointer).strip()))
+            common = os.path.realpath(os.path.join(git_dir, read_text(pointer, lossless=True).strip()))
             store = os.path.join(os.path.dirname(common), os.path.relpath(self.store, top))
             # A bare repository, or a main checkout on a branch without a store, lends its git folder.
             return store if os.path.isdir(store) else os.path.join(common, "efm")

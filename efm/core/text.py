@@ -8,9 +8,14 @@ _UNSAFE = dict.fromkeys(
 )
 
 
+def well_formed(text: str) -> str:
+    """With `?` for what UTF-8 cannot hold: a stray byte that was kept, or half a pair, which JSON allows."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
 def printable(text: str) -> str:
     """Without control characters, except line ends and tabs."""
-    return text.translate(_UNSAFE)
+    return well_formed(text).translate(_UNSAFE)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from efm.core.text import well_formed
 from efm.delivery.candidate import Candidate
 from efm.index.reader import LIVE, Index
 
@@ -113,7 +114,7 @@ def _sifted(found: list[Candidate], share: float = _SHARE_OF_BEST) -> list[Candi
 def _with_triggered(index: Index, text: str, found: list[Candidate]) -> list[Candidate]:
     if len(text) > _LONGEST_SCAN:
         text = f"{text[: _LONGEST_SCAN // 2]}\n{text[-_LONGEST_SCAN // 2 :]}"
-    text = text.replace("\0", " ").encode("utf-8", "replace").decode()
+    text = well_formed(text.replace("\0", " "))
     triggered: dict[str, Candidate] = {}
     for name, trigger in index.triggered(text)[:_MOST_TRIGGERED] if text else ():
         if name not in triggered and trigger.strip():

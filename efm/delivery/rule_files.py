@@ -131,7 +131,7 @@ def _write(project: Project, texts: dict[str, str], dry_run: bool) -> Json:
     written = [
         name
         for name, text in texts.items()
-        if name not in present or files.read_text(os.path.join(folder, name)) != text
+        if name not in present or files.read_text(os.path.join(folder, name), lossless=True) != text
     ]
     removed = sorted(name for name in present - texts.keys() if _is_generated(folder, name))
     if not dry_run:
@@ -147,7 +147,7 @@ def _is_generated(folder: str, name: str) -> bool:
     if name.startswith(("s1-", "s2-", "s3-", "s4-")):
         return True
     path = os.path.join(folder, name)
-    return is_from_3_2(name, files.read_text(path) if os.path.isfile(path) else "")
+    return is_from_3_2(name, files.read_text(path, lossless=True) if os.path.isfile(path) else "")
 
 
 def _folder(project: Project) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from efm.core.files import decode
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.project import Project
@@ -45,7 +47,7 @@ def is_expired(path: str, config: Config) -> bool:
     oldest = max(0, time.time() - config.v3.draft_auto_expire_days * 86400)
     try:
         with open(path, "rb") as file:
-            stamp = file.read().partition(_CAPTURED)[2].partition(b'"')[0].decode("ascii", "replace")
+            stamp = decode(file.read().partition(_CAPTURED)[2].partition(b'"')[0], lossless=True)
         if stamp[4:17:3] == "--T::" and stamp.endswith(("Z", "+00:00")):  # as EFM writes it: sorts as text
             return stamp < time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(oldest))
         from efm.core import times

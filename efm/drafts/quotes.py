@@ -12,7 +12,7 @@ from efm.core.git import git
 from efm.core.project import Project
 from efm.core.secrets import REDACTED, redact
 from efm.core.sources import Source, parse_source
-from efm.core.text import one_line
+from efm.core.text import one_line, well_formed
 from efm.drafts.transcript import Transcripts, last_prompt, latest_turns
 from efm.evidence.document import Document, Documents
 
@@ -78,7 +78,7 @@ def _text_of(project: Project, source: Source) -> str:
     """A commit's message and change, or the cited part of a file."""
     if source.kind == "commit":
         plain = ["--no-color", "--no-ext-diff", "--encoding=UTF-8", "--format=%B"]
-        return git(project.root, "show", *plain, source.name, "--") or ""
+        return well_formed(git(project.root, "show", *plain, source.name, "--") or "")
     with suppress(InvalidError):  # intake says what is wrong with a source
         if source.path and isinstance(document := Documents(project).open_cited(source), Document):
             first, last = source.lines or (1, len(document.rows))

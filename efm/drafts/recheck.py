@@ -12,6 +12,7 @@ from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.secrets import redact, strip_private
 from efm.core.sources import parse_source
+from efm.core.text import well_formed
 from efm.drafts import file_format
 from efm.evidence.locate import Locator
 from efm.schema.entry import tolerate, validate
@@ -89,7 +90,7 @@ def _excerpt(project: Project, source: str, now: str | None) -> tuple[list[str],
     if parse_source(source).kind != "path" and place.lines and (path := project.relative(place.path)):
         first, last = place.lines
         with suppress(OSError):
-            rows = read_text(project.absolute(path)).rstrip("\n").split("\n")
+            rows = well_formed(read_text(project.absolute(path), lossless=True)).rstrip("\n").split("\n")
             shown = redact("\n".join(rows[first - 1 : max(last, first - 1 + _FEWEST_LINES)])).split("\n")
             cited = last - first + 1
             return shown[: min(cited, _EXCERPT_LINES)], shown[cited:_FEWEST_LINES]

@@ -94,7 +94,7 @@ def remember(store: Store, drafts: list[Record]) -> None:
 
 def _reviewed(store: Store) -> list[tuple[str, Gist]]:
     found = []
-    for line in read_text(_path(store)).splitlines() if os.path.exists(_path(store)) else []:
+    for line in read_text(_path(store), lossless=True).splitlines() if os.path.exists(_path(store)) else []:
         try:
             draft_id, *groups = json.loads(line)
             found.append((str(draft_id), Gist(*map(frozenset, groups))))

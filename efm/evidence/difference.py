@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 
 from rapidfuzz.distance import Indel
 
-from efm.core.files import decode
+from efm.core.files import tidy
 from efm.core.git import git
 from efm.core.secrets import redact
 from efm.core.text import count, printable
@@ -52,7 +52,7 @@ class Differences:
 
 def _from_git(root: str, blob: str, path: str) -> Document | None:
     text = git(root, "cat-file", "blob", blob)
-    return None if text is None or len(text) > LARGEST_TEXT else Document(path, decode(text.encode()))
+    return None if text is None or len(text) > LARGEST_TEXT else Document(path, tidy(text))
 
 
 def _holds_credentials(document: Document) -> bool:

@@ -6,16 +6,18 @@ import os
 import stat
 from zlib import crc32
 
-from efm.core.files import decode
+from efm.core.files import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.core.sources import Source
+    from efm.evidence.pin_format import Pin
     from efm.evidence.syntax.outline import Part
     from efm.evidence.syntax.tokens import Tokens
 
 LARGEST_TEXT = 4 * 2**20
+MOST_COPIES = 200
 _LARGEST_IN_A_HURRY = 2**18
 _KEPT_CHARACTERS = 32 * 2**20  # lines and tokens take some ten times the memory of their text
 
@@ -23,10 +25,12 @@ _KEPT_CHARACTERS = 32 * 2**20  # lines and tokens take some ten times the memory
 class Document:
     """Hooks use this class, so whatever goes beyond lines and checksums is imported on first use."""
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, saved: bytes = b"") -> None:
         self.path = path
         self.text = text
         self.rows = text.removesuffix("\n").split("\n") if text else []
+        self._saved = b"" if saved.isascii() else saved
+        self._guessed: Document | None = None
         self._tokens: Tokens | None = None
         self._parts: list[Part] | None = None
         self._parts_by_name: dict[str, list[Part]] | None = None
@@ -34,15 +38,34 @@ class Document:
         self._checksum: int | None = None
         self._lines_by_mark: dict[int, list[int]] | None = None
 
+    def as_read_for(self, pin: Pin) -> Document:
+        """Itself, unless the pin was computed from another reading of the same bytes."""
+        if self._saved:
+            from efm.core.migration import guessed_text
+
+            text, self._saved = guessed_text(self._saved), b""
+            self._guessed = None if text == self.text else Document(self.path, text)
+        if self._guessed and self._guessed._likeness(pin) > self._likeness(pin):
+            return self._guessed
+        return self
+
+    def _likeness(self, pin: Pin) -> tuple[bool, bool, bool]:
+        """Whether it has the pinned tokens, those around them, and the name that they stood under."""
+        return (
+            bool(pin.size and self.copies(pin.head, pin.size, pin.digest, pin.lines[0])),
+            pin.before + pin.head in self.trace and pin.after in self.trace,
+            pin.scope[:4] in self.parts_by_name,
+        )
+
     def checksum(self, lines: tuple[int, int] | None) -> int:
         """Of the whole text, or of some lines and the next one with text, which shows where a block ends."""
         if lines is None:
-            self._checksum = crc32(self.text.encode()) if self._checksum is None else self._checksum
+            self._checksum = crc32(encode(self.text)) if self._checksum is None else self._checksum
             return self._checksum
         first, last = lines
         while last < len(self.rows) and not self.rows[last].strip():
             last += 1
-        return crc32("\n".join(self.rows[first - 1 : last + 1]).encode())
+        return crc32(encode("\n".join(self.rows[first - 1 : last + 1])))
 
     def enclosing(self, line: int) -> list[str]:
         """The lines above this one that each stand further left, such as the head of a method's class."""
@@ -57,7 +80,7 @@ class Document:
 
     def symbol_checksum(self, name: str, lines: tuple[int, int]) -> int:
         """Of a definition and of what encloses it, so that it is the same only under the same name."""
-        return crc32("\n".join([name, *self.enclosing(lines[0])]).encode(), self.checksum(lines))
+        return crc32(encode("\n".join([name, *self.enclosing(lines[0])])), self.checksum(lines))
 
     def shifted(self, mark: int, length: int) -> list[tuple[int, int]]:
         """The stretches of `length` lines whose first has this `line_mark`."""
@@ -67,6 +90,18 @@ class Document:
                 self._lines_by_mark.setdefault(line_mark(row), []).append(line)
         places = [(first, first + length - 1) for first in self._lines_by_mark.get(mark, [])]
         return [lines for lines in places if self.has(lines)]
+
+    def copies(self, head: str, size: int, digest: str, near: int = 1) -> list[int]:
+        """Where slices of `size` tokens with this digest start: all, or the many nearest to a line."""
+        from efm.evidence import hashes
+
+        trace, starts = self.trace, list[int]()
+        at = trace.find(head)
+        while 0 <= at <= len(trace) - size:
+            starts.append(at)
+            at = trace.find(head, at + 1)
+        starts.sort(key=lambda start: abs(self.tokens.lines[start] - near))
+        return [at for at in starts[:MOST_COPIES] if hashes.digest(self.tokens, at, at + size) == digest]
 
     def has(self, lines: tuple[int, int]) -> bool:
         return 1 <= lines[0] <= lines[1] <= len(self.rows)
@@ -176,7 +211,7 @@ class Documents:
 
 
 def line_mark(row: str) -> int:
-    return crc32(row.encode()) & 0xFFF
+    return crc32(encode(row)) & 0xFFF
 
 
 def read(project: Project, path: str, limit: int = LARGEST_TEXT) -> Document | Unread:
@@ -194,7 +229,8 @@ def read(project: Project, path: str, limit: int = LARGEST_TEXT) -> Document | U
         if status.st_size > limit:
             return Unread(relative, "large")
         with open(project.absolute(relative), "rb") as file:
-            text = decode(file.read(limit))
+            data = file.read(limit)
     except OSError as error:
         return Unread(relative, "unreadable" if isinstance(error, PermissionError) else "missing")
-    return Unread(relative, "binary") if "\0" in text else Document(relative, text)
+    text = decode(data, lossless=True)
+    return Unread(relative, "binary") if "\0" in text else Document(relative, text, data)

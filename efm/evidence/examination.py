@@ -67,7 +67,7 @@ def examine(documents: Documents, source: Source, stored: Json | None) -> Sighti
         return _unpinned(found, source)
     if isinstance(found, Unread) or pin.kind != "text":
         return _opaque(documents, found, pin)
-    return _verbatim(found, source, pin) or _compared(found, source, pin)
+    return _verbatim(found, source, pin) or _compared(found.as_read_for(pin), source, pin)
 
 
 def _verbatim(found: Document, source: Source, pin: Pin) -> Sighting | None:

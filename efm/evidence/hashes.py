@@ -6,6 +6,8 @@ import hashlib
 import os
 from zlib import crc32
 
+from efm.core.files import encode
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -29,7 +31,7 @@ def short(text: str | bytes, width: int) -> str:
 
 def trace(texts: list[str]) -> str:
     """One character a token: enough to search and align by, too little to read the text back."""
-    marks = {text: _ALPHABET[crc32(text.encode()) & 63] for text in set(texts)}
+    marks = {text: _ALPHABET[crc32(encode(text)) & 63] for text in set(texts)}
     return "".join(map(marks.__getitem__, texts))
 
 
@@ -37,7 +39,7 @@ def digest(tokens: Tokens, start: int, stop: int) -> str:
     """Decides whether a slice of tokens is the one that was pinned."""
     nesting = tokens.nesting(start, stop) if stop > start else []
     text = "\n".join([*tokens.texts[start:stop], *(f"{at} {step}" for at, step in nesting)])
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(encode(text)).hexdigest()[:12]
 
 
 def chunks(marks: str, size: int) -> list[tuple[int, str]]:
@@ -52,7 +54,7 @@ def chunks(marks: str, size: int) -> list[tuple[int, str]]:
 
 def words(text: str) -> set[bytes]:
     """Far quicker than tokens, for choosing which files to look in."""
-    return set(text.encode().translate(_WORD_BYTES).split())
+    return set(encode(text).translate(_WORD_BYTES).split())
 
 
 def sample(items: Iterable[bytes], count: int) -> str:
@@ -72,7 +74,7 @@ def values(sampled: str) -> list[int]:
 
 def blob_id(text: str) -> str:
     """The start of the name that git gives this text."""
-    data = text.encode()
+    data = encode(text)
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()[:12]
 
 

@@ -8,15 +8,14 @@ from __future__ import annotations
 
 from efm.evidence import hashes
 from efm.evidence.alignment import Span, seek, shared_start, similarity
+from efm.evidence.document import MOST_COPIES, Document
 from efm.evidence.pin_format import CONTEXT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.evidence.document import Document
     from efm.evidence.pin_format import Pin
     from efm.evidence.syntax.outline import Part
 
-_MOST_COPIES = 200
 _RELATED = 0.5  # the similarity from which text in the expected place is an edit of what was there
 _ALIKE = 0.6  # the same, for text in any other place
 _FAINT = 0.15  # the same, for a definition of the same name
@@ -58,17 +57,6 @@ def holder(document: Document, first: int, last: int) -> Part | None:
     """The innermost definition or section around these lines."""
     around = [p for p in document.parts if p.first <= first and last <= p.last and p.kind != "local"]
     return around[-1] if around else None
-
-
-def copies(document: Document, head: str, size: int, digest: str, near: int = 1) -> list[int]:
-    """Where slices of `size` tokens with this digest start: all of them, or the many nearest to a line."""
-    trace, starts = document.trace, list[int]()
-    at = trace.find(head)
-    while 0 <= at <= len(trace) - size:
-        starts.append(at)
-        at = trace.find(head, at + 1)
-    starts.sort(key=lambda start: abs(document.tokens.lines[start] - near))
-    return [at for at in starts[:_MOST_COPIES] if hashes.digest(document.tokens, at, at + size) == digest]
 
 
 def is_unchanged(document: Document, span: Span, pin: Pin) -> bool:
@@ -122,7 +110,7 @@ class Search:
 
     def _copy(self, *, abroad: bool = False) -> Match | None:
         pin, starts_line = self.pin, self.document.tokens.starts_line
-        every = copies(self.document, pin.head, pin.size, pin.digest, self.near)
+        every = self.document.copies(pin.head, pin.size, pin.digest, self.near)
         # `limit = 30` is also the start of `limit = 30 * 60`. Only re-wrapping explains a shared line.
         starts = [
             start
@@ -206,7 +194,7 @@ class Search:
     def _scopes(self) -> list[Part]:
         """The parts with the whole name of the one that held the pinned text."""
         if self._found_scopes is None:
-            nearest = sorted(self._namesakes(), key=lambda part: abs(part.first - self.near))[:_MOST_COPIES]
+            nearest = sorted(self._namesakes(), key=lambda part: abs(part.first - self.near))[:MOST_COPIES]
             self._found_scopes = [part for part in nearest if scope_of(part) == self.pin.scope]
         return self._found_scopes
 
@@ -214,7 +202,7 @@ class Search:
         return self.document.tokens.between(part.head if self.pin.whole == "head" else part.first, part.last)
 
     def _most_similar(self, parts: list[Part]) -> Span | None:
-        spans = [span for span in map(self._span, parts[:_MOST_COPIES]) if span[0] < span[1]]
+        spans = [span for span in map(self._span, parts[:MOST_COPIES]) if span[0] < span[1]]
         if len(spans) < 2:
             return spans[0] if spans else None
         return max(spans, key=lambda span: self._similarity(span) + sum(self._agreement(*span)) / 4)
@@ -249,7 +237,7 @@ def _shared(old: str, new: str) -> float:
 
 def _occurrences(text: str, part: str) -> list[int]:
     found, at = list[int](), text.find(part)
-    while at >= 0 and len(found) < _MOST_COPIES:
+    while at >= 0 and len(found) < MOST_COPIES:
         found.append(at)
         at = text.find(part, at + 1)
     return found

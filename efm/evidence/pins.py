@@ -13,7 +13,7 @@ from efm.core.text import count, one_line
 from efm.evidence import hashes
 from efm.evidence.commits import Commits
 from efm.evidence.document import LARGEST_TEXT, Document, Documents, Unread, line_mark
-from efm.evidence.matching import copies, holder, scope_of
+from efm.evidence.matching import holder, scope_of
 from efm.evidence.pin_format import CONTEXT, HEAD, TAIL, VERSION
 from efm.evidence.syntax.dialects import PYTHON, SCRIPT, YAML, dialect_of
 from efm.evidence.syntax.outline import Part
@@ -157,7 +157,7 @@ def _surroundings(document: Document, lines: tuple[int, int], digest: str, named
     fields: Json = {
         "pre": trace[max(0, start - CONTEXT) : start],
         "post": trace[stop : stop + CONTEXT],
-        "twins": len(copies(document, trace[start:stop][:HEAD], stop - start, digest, first)) - 1,
+        "twins": len(document.copies(trace[start:stop][:HEAD], stop - start, digest, first)) - 1,
         "pad": [first - lines[0], lines[1] - last] if (first, last) != lines else None,
     }
     if part := named or holder(document, first, min(last, lines[1])):

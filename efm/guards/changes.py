@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.core import quick
-from efm.core.files import decode, unix_lines
+from efm.core.files import codec_of, decode, tidy
 from efm.core.project import RULES, STORE
 
 TYPE_CHECKING = False
@@ -53,14 +53,9 @@ def read_file(path: str, limit: int) -> bytes | None:
 
 def as_text(data: bytes | None) -> str | None:
     """None for a binary file."""
-    if data is None or (b"\0" in data[:8000] and data[:2] not in (b"\xff\xfe", b"\xfe\xff")):
+    if data is None or (b"\0" in data[:8000] and codec_of(data) == "utf-8"):
         return None
-    return decode(data)
-
-
-def tidy(text: str) -> str:
-    """Text from a tool call, spelled as it would be if it were read from a file."""
-    return unix_lines(text.removeprefix("\ufeff"))
+    return decode(data, lossless=True)
 
 
 def command_text(command: str) -> str:

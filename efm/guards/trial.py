@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from efm.core import globs
 from efm.core.errors import InvalidError
+from efm.core.files import tidy
 from efm.core.git import project_files
 from efm.core.notices import Notice
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
 from efm.guards import literals
-from efm.guards.changes import Change, as_text, command_text, is_guarded, read_file, size_limit, tidy, visible
+from efm.guards.changes import Change, as_text, command_text, is_guarded, read_file, size_limit, visible
 from efm.guards.engine import Guard, introduced
 from efm.guards.stress import stress_texts
 from efm.guards.timer import TOO_SLOW, search_all

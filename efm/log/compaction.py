@@ -182,10 +182,10 @@ class Compaction:
 
 
 def _merge_by_union(attributes: str) -> None:
-    present = files.read_text(attributes) if os.path.exists(attributes) else ""
+    present = files.read_text(attributes, lossless=True) if os.path.exists(attributes) else ""
     if "merge=union" not in present:
         ours = "events_*.jsonl merge=union\ncompaction_log.jsonl merge=union\n"
-        files.write_atomic(attributes, f"{present}\n{ours}".lstrip("\n"))
+        files.write_atomic(attributes, files.encode(f"{present}\n{ours}".lstrip("\n")))
 
 
 def quarter(time: str | None) -> str:

@@ -86,18 +86,15 @@ class Log:
         return path
 
 
-def is_oddly_saved(start: bytes) -> bool:
-    """Whether a file that starts so is in UTF-16 or has bare carriage returns for line ends."""
-    return start[:2] in (b"\xff\xfe", b"\xfe\xff") or (b"}\r{" in start and b"\n" not in start)
-
-
 def append_durably(path: str, data: bytes) -> None:
+    from efm.core.migration import converted_log
+
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "a+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
-            if not is_oddly_saved(file.read(65536)):
+            if (converted := converted_log(path, file.read(65536))) is None:
                 file.seek(max(size - 1, 0))
                 rest = memoryview((b"\n" if file.read(1) not in (b"", b"\n") else b"") + data)
                 try:
@@ -110,7 +107,7 @@ def append_durably(path: str, data: bytes) -> None:
                 if not size:
                     files.sync_folder(os.path.dirname(path))
                 return
-        files.write_atomic(path, files.read_text(path).rstrip("\n").encode() + b"\n" + data, durable=True)
+        files.write_atomic(path, converted.rstrip(b"\n") + b"\n" + data, durable=True)
     except OSError as error:
         raise files.storage_error(path, error) from error
 

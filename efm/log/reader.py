@@ -6,12 +6,14 @@ import gc
 import io
 import os
 import sys
+from codecs import BOM_UTF8
 from contextlib import contextmanager
 from hashlib import sha256
 
-from efm.core import files, limits
+from efm.core import limits
 from efm.core.errors import StorageError
-from efm.log.files import Log, is_oddly_saved
+from efm.core.migration import converted_log
+from efm.log.files import Log
 from efm.log.versions import Version
 
 TYPE_CHECKING = False
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 
     Place = tuple[int, int, int, int]  # which file, the line's number, its offset and its length
 
-_BOM = b"\xef\xbb\xbf"
 _LONGEST_READ = limits.LINE_BYTES + 80  # with room for a BOM, an indent and the line end
 _SMALL = 64 * 1024
 
@@ -35,8 +36,8 @@ def open_part(path: str) -> BinaryIO:
             raise StorageError(f"{path} is not a regular file. Move it away, or restore it from git.")
         with open(path, "rb") as file:
             start = file.read(_SMALL)
-        if is_oddly_saved(start):
-            return io.BytesIO(files.read_text(path).encode())
+        if (converted := converted_log(path, start)) is not None:
+            return io.BytesIO(converted)
         return io.BytesIO(start) if len(start) < _SMALL else open(path, "rb", _SMALL)
     except FileNotFoundError:
         return io.BytesIO()
@@ -65,7 +66,7 @@ def lines(file: BinaryIO) -> Iterator[tuple[int, int, int, bytes]]:
 
 
 def trim(line: bytes) -> bytes:
-    return line.strip().removeprefix(_BOM)  # a merge can leave a BOM on any line
+    return line.strip().removeprefix(BOM_UTF8)  # a merge can leave a BOM on any line
 
 
 def id_of(raw: bytes) -> str:

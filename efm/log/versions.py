@@ -6,6 +6,7 @@ import json
 from hashlib import sha256
 
 from efm.core import limits
+from efm.core.files import decode
 from efm.core.tolerant import normalise
 
 TYPE_CHECKING = False
@@ -101,7 +102,7 @@ def text_after(raw: bytes, key: bytes) -> str:
     """The timestamp that follows a key, read without parsing the line; "" if there is none."""
     at = raw.find(key)
     value = raw[at + len(key) : at + len(key) + 22].lstrip() if at >= 0 else b""
-    return value[1:20].decode(errors="ignore") if value.startswith(b'"') else ""
+    return decode(value[1:20], lossless=True) if value.startswith(b'"') else ""
 
 
 def plain_line(data: Json) -> bytes:

@@ -27,7 +27,7 @@ def spend() -> None:
 
 
 def _calls_today() -> list[str]:
-    days = read_text(_path()).split() if os.path.isfile(_path()) else []
+    days = read_text(_path(), lossless=True).split() if os.path.isfile(_path()) else []
     return [day for day in days if day == _today()]
 
 

@@ -35,7 +35,7 @@ def cached(model: str) -> str | None:
     try:
         revisions = sorted(os.listdir(os.path.join(repository, "snapshots")))
         if os.path.isfile(main := os.path.join(repository, "refs", "main")):
-            revisions.insert(0, read_text(main).strip())
+            revisions.insert(0, read_text(main, lossless=True).strip())
     except OSError:
         return None
     return next(filter(weights_in, (os.path.join(repository, "snapshots", name) for name in revisions)), None)

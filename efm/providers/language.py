@@ -110,7 +110,7 @@ def _answer(
     content = [provider, grant.address, *question[:3], question.reply.model_json_schema()]
     path = project.cache(_REPLIES, hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32] + ".json")
     who = f"{provider} ({question.model})"
-    with suppress(OSError, ProviderError):
+    with suppress(OSError, ValueError, ProviderError):
         return parse(who, read_text(path))
     answer = parse(who, text := _send(grant, question, seconds, deadline))
     _keep(project, path, text)

@@ -13,6 +13,8 @@ import tokenizers
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; official builds report to Microsoft without it
 import onnxruntime
 
+from efm.core.text import well_formed
+
 _MAX_TOKENS = 256  # MiniLM was trained on no more
 _MAX_CHARACTERS = _MAX_TOKENS * 16
 
@@ -37,7 +39,7 @@ class Model:
     def embed(self, text: str, pooling: str) -> Any:
         """One text a run. The model scales its integers by the whole input, so in a batch a vector would
         depend on its neighbours; and with no padding to compute, this is no slower."""
-        text = text[:_MAX_CHARACTERS].encode("utf-8", "replace").decode()  # no lone surrogates
+        text = well_formed(text[:_MAX_CHARACTERS])
         narrowed = _narrowed(self._description, text) if self._first_query else None
         self._first_query = False
         tokenizer = _compile(narrowed) if narrowed else self._tokenizer

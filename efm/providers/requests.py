@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from efm.core.secrets import redact, strip_private
-from efm.core.text import one_line
+from efm.core.text import one_line, well_formed
 from efm.providers import ProviderError
 from efm.providers.consent import Access
 from efm.providers.services import SERVICES
@@ -25,7 +25,7 @@ _PASSING = frozenset({408, 429, 500, 502, 503, 504, 529})
 
 def screen(text: str) -> str:
     """The text as it may leave the machine."""
-    return redact(strip_private(text)).encode("utf-8", "replace").decode()
+    return well_formed(redact(strip_private(text)))
 
 
 def adapter(provider: str) -> ModuleType:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from efm import __version__
 from efm.core import quick
-from efm.core.errors import EfmError, InvalidError
+from efm.core.errors import EfmError, InvalidError, NotTextError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
 
@@ -60,6 +60,8 @@ def read_config(project: Project) -> Json:
         text = read_text(project.config)
     except FileNotFoundError:
         return {}
+    except NotTextError:
+        raise InvalidError("is not saved as UTF-8") from None
     except OSError as error:
         raise InvalidError(f"cannot be read ({error.strerror})") from None
     try:

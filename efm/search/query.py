@@ -6,7 +6,7 @@ import os
 
 from efm.core.errors import InvalidError
 from efm.core.record import Record
-from efm.core.text import count
+from efm.core.text import count, well_formed
 from efm.index.reader import ARCHIVED, DEPRECATED
 from efm.providers import ProviderError
 from efm.search import keyword, ranking, semantic
@@ -90,7 +90,7 @@ def search(
         raise InvalidError(f"There is no search mode {mode!r}. Use {', '.join(MODES)}.")
     if limit is not None and not 1 <= limit <= MOST_HITS:
         raise InvalidError(f"A search returns from 1 to {MOST_HITS} hits, not {limit}.")
-    query = query[:LONGEST_QUERY].replace("\0", " ").encode("utf-8", "replace").decode().strip()
+    query = well_formed(query[:LONGEST_QUERY].replace("\0", " ")).strip()
     query = query.replace(os.path.join(project.root, ""), "")  # entries name files from the root
     if not query:
         return Results([], mode or "keyword", "the query is empty")

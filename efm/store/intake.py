@@ -130,7 +130,7 @@ class Intake:
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
-        for path in git.project_files(self.project.root):
+        for path in git.citable_files(self.project.root):
             by_name[path.rpartition("/")[2]].append(path)
         return by_name
 

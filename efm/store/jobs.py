@@ -73,7 +73,7 @@ def take_notices(project: Project, *, for_start: bool = False) -> list[str]:
         os.rename(path, taken)  # of two hooks at once, one gets them
     except OSError:
         return []
-    notices = files.read_text(taken).splitlines()
+    notices = files.read_text(taken, lossless=True).splitlines()
     files.remove(taken)
     return list(dict.fromkeys(notices))
 

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from efm.agents.claude import vocabulary
 from efm.core.errors import InvalidError
 from efm.core.secrets import strip_private
+from efm.core.text import well_formed
 from efm.drafts.transcript import Tool, Turn
 
 LONGEST_RECORD = 8_000_000  # bytes: room for a prompt with a screenshot
@@ -180,7 +181,7 @@ def _clean(text: str) -> str:
     text = strip_private(text)
     if len(text) > _LONGEST_TEXT:  # an error is at the end of a long output
         text = text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
-    return text if text.isascii() else text.encode("utf-8", "replace").decode()  # JSON allows lone surrogates
+    return well_formed(text)  # JSON allows lone surrogates
 
 
 def _strings(value: object, depth: int = 6) -> str:

@@ -60,7 +60,7 @@ def of_session(project: Project, session: str) -> str | None:
         return None
     places = [os.path.join(folder.path, f"{session}.jsonl") for folder in _listing(_projects())]
     if os.path.isfile(note := _note(project, session)):
-        places.insert(0, files.read_text(note))
+        places.insert(0, files.read_text(note, lossless=True))
     return next(filter(os.path.isfile, places), None)
 
 
@@ -89,7 +89,9 @@ def _checkouts(project: Project) -> set[str]:
         inner = os.path.relpath(main.root, os.path.dirname(git_dir))
         for worktree in _listing(os.path.join(git_dir, "worktrees")):
             if os.path.isfile(pointer := os.path.join(worktree.path, "gitdir")):
-                top = os.path.dirname(os.path.join(worktree.path, files.read_text(pointer).strip()))
+                top = os.path.dirname(
+                    os.path.join(worktree.path, files.read_text(pointer, lossless=True).strip())
+                )
                 roots.add(os.path.realpath(os.path.join(top, inner)))
     return roots
 

@@ -121,7 +121,8 @@ def _instructions(project: Project) -> list[Gist]:
     for path in paths[:200]:
         with suppress(OSError):
             gists += [
-                Gist.of(block.text) for block in blocks(files.read_text(project.absolute(path))[:200_000])
+                Gist.of(block.text)
+                for block in blocks(files.read_text(project.absolute(path), lossless=True)[:200_000])
             ]
     return gists
 

@@ -12,7 +12,7 @@ from efm.capture.digest.item import Item
 from efm.capture.digest.patches import Commit, Hunk
 from efm.capture.digest.today import PROSE, Change, Today, telling
 from efm.capture.documents.genres import Genre, extension, genre
-from efm.core.files import unix_lines
+from efm.core.files import tidy
 from efm.core.secrets import redact, strip_private
 from efm.core.sources import Source
 
@@ -100,7 +100,7 @@ def _tests(commit: Commit) -> list[str]:
 
 
 def _message(commit: Commit) -> str:
-    rows = _TRAILER.sub("", unix_lines(redact(strip_private(commit.message)))).split("\n")
+    rows = _TRAILER.sub("", tidy(redact(strip_private(commit.message)))).split("\n")
     return "\n".join(dict.fromkeys(row.strip() for row in rows if row.strip()))
 
 

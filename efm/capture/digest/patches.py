@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from efm.core.git import git
 from efm.core.secrets import redact, strip_private
+from efm.core.text import well_formed
 
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)\S* @@ ?(.*)")
 
@@ -39,7 +40,7 @@ def commits(root: str, limit: int) -> list[Commit]:
     """The latest that touch the project, newest first. Only trees are read, however large the files are."""
     options = ("-z", "--no-merges", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--date=short")
     log = git(root, "-c", "log.follow=false", "log", f"-{limit}", *options, "--format=%H %ad %B", "--", ".")
-    records = [record.split(" ", 2) for record in (log or "").split("\0") if record]
+    records = [record.split(" ", 2) for record in well_formed(log or "").split("\0") if record]
     files = _files(root, [name for name, _, _ in records])
     return [Commit(name, date, message.strip(), files.get(name, {})) for name, date, message in records]
 
@@ -47,7 +48,7 @@ def commits(root: str, limit: int) -> list[Commit]:
 def _files(root: str, names: list[str]) -> dict[str, dict[str, str]]:
     options = ("--stdin", "-r", "-z", "--relative", "--no-renames", "--name-status")
     listed = git(root, "diff-tree", *options, stdin="".join(f"{name}\n" for name in names))
-    fields = iter((listed or "").split("\0")[:-1])
+    fields = iter(well_formed(listed or "").split("\0")[:-1])
     found: dict[str, dict[str, str]] = {}
     files: dict[str, str] = {}
     for word in fields:
@@ -63,6 +64,7 @@ def hunks(root: str, commit: Commit, paths: list[str]) -> list[Hunk]:
     settings = ("-c", "core.bigFileThreshold=1m", "--literal-pathspecs")
     options = ("-p", "-w", "-U2", "--relative", "--no-prefix", "--no-color", "--no-commit-id")
     patch = git(root, *settings, "diff-tree", *options, commit.hash, "--", *paths)
+    patch = patch and well_formed(patch)
     found: list[Hunk] = []
     for part in re.split(r"(?m)^diff --git ", patch or "")[1:]:
         path, hunk = "", None

@@ -8,15 +8,16 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from efm.capture import marks
 from efm.capture.documents.extract import is_readable
 from efm.capture.documents.genres import Genre, extension, genre
 from efm.capture.documents.rule_files import is_rule_file
 from efm.core import globs
 from efm.core.errors import InvalidError, NotFoundError
-from efm.core.files import read_text
-from efm.core.git import git, project_files
+from efm.core.files import decode
+from efm.core.git import citable_files, git
 from efm.core.project import RULES, STORE, Project
-from efm.core.text import one_line
+from efm.core.text import one_line, well_formed
 
 if TYPE_CHECKING:
     from efm.schema.config import Config
@@ -51,7 +52,7 @@ def below(project: Project, config: Config, folder: str) -> list[str]:
     """Naming a folder overrides the patterns that exclude it, but not those that exclude a part of it."""
     excluded = [each for each in config.scan.exclude_patterns if not globs.matches(each, f"{folder}/-")]
     prefix = "" if folder == "." else f"{folder}/"
-    paths = [prefix + name for name in project_files(project.absolute(folder))]
+    paths = [prefix + name for name in citable_files(project.absolute(folder))]
     return _readable(project, config, paths, excluded)
 
 
@@ -123,9 +124,13 @@ def read(file: str, shown: str, config: Config) -> str:
                 f"{shown} has {size:,} bytes, past the limit of {limit:,}. "
                 "Split it, or raise scan.max_file_size_bytes."
             )
-        text = read_text(file)
+        with open(file, "rb") as stream:
+            data = stream.read()
     except OSError as error:
         raise InvalidError(f"Cannot read {shown}: {error.strerror}. Check its permissions.") from None
+    # Code is only searched, unless it has a mark that may become a draft.
+    searched = genre(shown) is Genre.CODE and not marks.IN_DOCUMENT.search(decode(data, lossless=True))
+    text = well_formed(decode(data, shown, lossless=searched))
     if "\0" in text:
         raise InvalidError(f"{shown} is not text. Save it as UTF-8 Markdown or plain text.")
     return _COLOUR.sub("", text).replace("\xa0", " ")  # as pasted from a terminal or a web page
@@ -142,4 +147,4 @@ def _not_ignored(project: Project) -> list[str]:
             options = ("ls-files", "-z", "--others", "--exclude-standard")
             if (listed := git(project.root, f"--git-dir={empty}", "--work-tree=.", *options)) is not None:
                 return sorted(filter(None, listed.split("\0")))
-    return project_files(project.root)
+    return citable_files(project.root)

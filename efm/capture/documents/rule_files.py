@@ -77,6 +77,6 @@ def loaded_by_client(project: Project, paths: list[str]) -> set[str]:
         if real and real not in loaded and os.path.isfile(project.absolute(real)):
             loaded.add(real)
             with suppress(OSError, InvalidError):
-                names = _INCLUDED.findall(_CODE.sub("", read_text(project.absolute(real))))
+                names = _INCLUDED.findall(_CODE.sub("", read_text(project.absolute(real), lossless=True)))
                 pending += [posixpath.join(posixpath.dirname(real), name) for name in names]
     return loaded

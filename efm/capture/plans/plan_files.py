@@ -9,6 +9,7 @@ from efm.capture.plans import plan_text
 from efm.core import files, quick
 from efm.core.errors import InvalidError
 from efm.core.lock import FileLock
+from efm.core.migration import plan_in_utf_8
 from efm.core.project import Project
 from efm.core.text import one_line
 
@@ -76,7 +77,9 @@ class Plan:
     def read(self, name: str) -> str:
         """Empty for a missing file, and for a link, which might lead out of the project."""
         path = self.path(name)
-        return files.read_text(path) if os.path.isfile(path) and not os.path.islink(path) else ""
+        if not os.path.isfile(path) or os.path.islink(path):
+            return ""
+        return plan_in_utf_8(files.read_text(path, lossless=True))
 
     def edit(self, name: str, change: Callable[[str], str]) -> None:
         with self._lock():

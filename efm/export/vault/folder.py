@@ -83,7 +83,11 @@ class Folder:
         path = self.root / name
         if not os.path.lexists(path):
             return None
-        return _digest(files.read_text(path)) if path.is_file() and not path.is_symlink() else "not a note"
+        return (
+            _digest(files.read_text(path, lossless=True))
+            if path.is_file() and not path.is_symlink()
+            else "not a note"
+        )
 
 
 def _is_exported(note: Path) -> bool:
@@ -93,4 +97,4 @@ def _is_exported(note: Path) -> bool:
 
 
 def _digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:16]
+    return sha256(files.encode(text)).hexdigest()[:16]

@@ -66,7 +66,7 @@ def _documents(store: Store, vault: Path, paths: list[Path]) -> dict[Path, str]:
 
 def _is_note(path: Path) -> bool:
     try:
-        text = files.read_text(path) if path.stat().st_size <= limits.LINE_BYTES else ""
+        text = files.read_text(path, lossless=True) if path.stat().st_size <= limits.LINE_BYTES else ""
     except OSError:
         return False
     return "\nefm_" in text[:100] or bool(links.wiki_links(text))

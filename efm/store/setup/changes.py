@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from dataclasses import dataclass
 from typing import Literal
 
 from efm.core.errors import StorageError
-from efm.core.files import storage_error, write_atomic
+from efm.core.files import codec_of, decode, storage_error, write_atomic
 from efm.core.project import Project
 
 
@@ -36,13 +35,10 @@ class Changes:
     def text(self, path: str) -> str:
         """The file, or "", with its BOM, line ends and stray bytes: `write_text` keeps them."""
         data = self.read(path) or b""
-        try:
-            return data.decode(*_codec(data))
-        except UnicodeDecodeError:
-            raise StorageError(f"{path} is damaged UTF-16. Save it as UTF-8, then try again.") from None
+        return decode(data, path, lossless=codec_of(data) == "utf-8", as_saved=True)
 
     def write_text(self, path: str, text: str) -> None:
-        self.write(path, text.encode(*_codec(self.read(path) or b"")))
+        self.write(path, text.encode(codec_of(self.read(path) or b""), "surrogateescape"))
 
     def write(self, path: str, data: bytes | None) -> None:
         """Plan the file's content; None removes it."""
@@ -96,11 +92,3 @@ class Changes:
 def newline(text: str) -> str:
     """The line end that the text uses."""
     return "\r\n" if "\r\n" in text else "\n"
-
-
-def _codec(data: bytes) -> tuple[str, str]:
-    if data.startswith(codecs.BOM_UTF16_LE):
-        return "utf-16-le", "surrogatepass"
-    if data.startswith(codecs.BOM_UTF16_BE):
-        return "utf-16-be", "surrogatepass"
-    return "utf-8", "surrogateescape"

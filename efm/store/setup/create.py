@@ -7,7 +7,7 @@ import os
 
 from efm import __version__
 from efm.core.errors import InvalidError
-from efm.core.files import decode, read_text
+from efm.core.files import decode, read_text, tidy
 from efm.core.project import STORE, asset
 from efm.schema.config import Config, unknown_keys
 from efm.schema.published import schemas
@@ -73,7 +73,7 @@ def _add_archetype(changes: Changes, config: ConfigFile, name: str, *, force: bo
         old = changes.read(f"{STORE}/{path}")
         if old is None or force:
             _refresh(changes, f"{STORE}/{path}", text)
-        elif decode(old) != text:
+        elif decode(old, lossless=True) != text:
             changes.warnings.append(
                 f"{STORE}/{path} differs from the archetype's, and was kept. --force replaces it."
             )
@@ -87,7 +87,7 @@ def _add_archetype(changes: Changes, config: ConfigFile, name: str, *, force: bo
 
 def _add_lines(changes: Changes, path: str, lines: tuple[str, ...]) -> None:
     text = changes.text(path)
-    present = [line.strip("\ufeff \t") for line in text.splitlines()]
+    present = [line.strip() for line in tidy(text).splitlines()]
     if missing := [line for line in lines if line not in present]:
         start = text if not text or text.endswith("\n") else text + newline(text)
         changes.write_text(path, start + "".join(line + newline(text) for line in missing))
@@ -95,5 +95,5 @@ def _add_lines(changes: Changes, path: str, lines: tuple[str, ...]) -> None:
 
 def _refresh(changes: Changes, path: str, text: str) -> None:
     """A checkout may have converted the line ends; that is no reason to write."""
-    if decode(changes.read(path) or b"") != text:
+    if decode(changes.read(path) or b"", lossless=True) != text:
         changes.write(path, text.encode())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from efm.agents.sections import Section
+from efm.core.files import tidy
 from efm.core.text import count
 from efm.store.setup.changes import Changes
 
@@ -30,7 +31,7 @@ def is_current(changes: Changes) -> bool:
 def install(changes: Changes) -> None:
     text = changes.text(SECTION.path)
     changes.write_text(SECTION.path, SECTION.put(text, BODY))
-    own = sum(1 for line in SECTION.cut(text).splitlines() if line.strip("\ufeff \t"))
+    own = sum(1 for line in tidy(SECTION.cut(text)).splitlines() if line.strip())
     if own < _ENOUGH_LINES:
         holds = f"has {count(own, 'line')} besides" if own else "holds only"
         changes.warnings.append(

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from efm.agents.claude.install import local_settings, wiring
-from efm.core.files import write_atomic
+from efm.core.files import decode, write_atomic
 from efm.core.project import Project
 from efm.core.text import one_line
 from efm.store import Store
@@ -138,10 +138,8 @@ def _run(hook: WiredHook, project: Project, fields: Json, *, scratch: bool = Tru
     except OSError as error:
         raise ProbeError(f"cannot start {argv[0]} ({error.strerror})") from None
     if done.returncode:
-        raise ProbeError(
-            f"exit status {done.returncode} {one_line(done.stderr.decode(errors='replace'), 160)}"
-        )
-    output = done.stdout.decode(errors="replace")
+        raise ProbeError(f"exit status {done.returncode} {one_line(decode(done.stderr, lossless=True), 160)}")
+    output = decode(done.stdout, lossless=True)
     try:
         json.loads(output.strip() or "{}")
     except ValueError:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from efm.agents.claude.install.wiring import hooks_in
-from efm.core.errors import InvalidError
+from efm.core.errors import InvalidError, NotTextError
+from efm.core.files import decode
 from efm.store.setup.changes import Changes, newline
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class SettingsFile:
         old = self._changes.read(self.path)
         if self.means(old):
             return
-        text = (old or b"").decode("utf-8", "replace")
+        text = decode(old or b"", self.path, as_saved=True)
         indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
         written = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
         data = written.replace("\n", newline(text)).encode("utf-8", "backslashreplace")
@@ -71,7 +72,10 @@ class SettingsFile:
 
 def parse(content: bytes | None, path: str) -> Json:
     try:
-        data = json.loads(content) if content and content.strip(b"\xef\xbb\xbf \t\r\n") else {}
+        text = decode(content or b"")
+        data = json.loads(text) if text.strip() else {}
+    except NotTextError:
+        raise _refusal(path, "is not saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise _refusal(path, f"is not valid JSON ({error})") from None
     if not isinstance(data, dict):

@@ -9,7 +9,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from efm.core.files import decode, read_text
+from efm.core.files import decode, encode, read_text
 from efm.core.project import asset
 from efm.store.setup.changes import Changes
 
@@ -31,7 +31,7 @@ def install(changes: Changes, *, force: bool) -> None:
             changes.write(path, None)
     for path, text in commands.items():
         old = changes.read(path)
-        if old is not None and decode(old) in (text, _stamped(text)):
+        if old is not None and decode(old, lossless=True) in (text, _stamped(text)):
             continue
         if old is not None and not _untouched(old):
             if not force:
@@ -56,12 +56,13 @@ def outdated(changes: Changes) -> list[str]:
     return [
         path
         for path, text in shipped().items()
-        if (old := changes.read(path)) is None or (_untouched(old) and decode(old) != _stamped(text))
+        if (old := changes.read(path)) is None
+        or (_untouched(old) and decode(old, lossless=True) != _stamped(text))
     ]
 
 
 def is_stamped(content: bytes) -> bool:
-    return _STAMP.search(decode(content)) is not None
+    return _STAMP.search(decode(content, lossless=True)) is not None
 
 
 def _installed(changes: Changes) -> list[str]:
@@ -80,10 +81,10 @@ def _stamped(text: str) -> str:
 
 
 def _untouched(content: bytes) -> bool:
-    text = decode(content)
+    text = decode(content, lossless=True)
     stamp = _STAMP.search(text)
     return stamp is not None and stamp[1] == _checksum(_STAMP.sub("", text))
 
 
 def _checksum(text: str) -> str:
-    return hashlib.sha256(text.strip().encode()).hexdigest()[:8]
+    return hashlib.sha256(encode(text.strip())).hexdigest()[:8]

@@ -52,7 +52,7 @@ def settings_files(project: Project) -> Iterator[str]:
 def read_settings(path: str) -> Json:
     """As the client takes them: a file that it cannot use counts as empty."""
     try:
-        settings = quick.loads(read_text(path))
+        settings = quick.loads(read_text(path, lossless=True))
     except (OSError, ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
