@@ -25,7 +25,7 @@ def proposed(call: Call, edit: Edit) -> Change | None:
         return Change(path, visible(path, before), visible(path, after))
     # The file is too large, or the client matches more loosely than we do: judge the fragments alone.
     old, new = edit.fragments()
-    return Change(path(old)(new))
+    return Change(path, tidy(old), tidy(new))
 
 
 def _apply(text: str | None, edit: Edit) -> str | None:
@@ -34,7 +34,7 @@ def _apply(text: str | None, edit: Edit) -> str | None:
     for old, new, everywhere in edit.replacements:
         if text is None or not tidy(old) or tidy(old) not in text:
             return None
-        text = text.replace(tidy(old)(new), -1 if everywhere else 1)
+        text = text.replace(tidy(old), tidy(new), -1 if everywhere else 1)
     return text
 
 
