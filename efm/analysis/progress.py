@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
-from efm.core.files import read_text, write_atomic
+from efm.core import cache
+from efm.core.files import write_atomic
 from efm.core.project import Project
 
 
@@ -21,13 +23,14 @@ class Progress:
     @classmethod
     def load(cls, project: Project, name: str) -> Progress:
         """Nothing seen, if the file is missing or damaged."""
-        try:
-            progress = cls(**json.loads(read_text(project.cache("upkeep", f"{name}.json"))))
+
+        def parse(saved: dict[str, Any]) -> Progress:
+            progress = cls(**saved)
             progress.seen = dict(progress.seen)
             progress.found = {k: [list(map(str, ids)) for ids in v] for k, v in dict(progress.found).items()}
-        except (OSError, ValueError, TypeError):
-            return cls()
-        return progress
+            return progress
+
+        return cache.load(project.cache("upkeep", f"{name}.json"), parse) or cls()
 
     def save(self, project: Project, name: str) -> None:
         project.make_cache("upkeep")

@@ -8,6 +8,8 @@ pattern costs a hook nothing to compile and cannot make it hang.
 
 from __future__ import annotations
 
+import os
+
 _MOST_ALTERNATIVES = 64
 
 
@@ -77,3 +79,16 @@ def _match_name(pattern: str, name: str) -> bool:
         else:
             return False
     return not pattern[at:].strip("*")
+
+
+def may_overlap(first: str, second: str) -> bool:
+    """Whether some path could match both patterns. In doubt, it could."""
+    if first[:1] != second[:1] and first[:1] not in "*?" and second[:1] not in "*?":  # most pairs, quickly
+        return False
+    one, other = (prefix + "/" if (prefix := fixed_prefix(p)) else "" for p in (first, second))
+    if not (one.startswith(other) or other.startswith(one)):
+        return False
+    if is_literal(first) and is_literal(second):
+        return True
+    endings = {os.path.splitext(pattern)[1] for pattern in (first, second)}
+    return sum(is_literal(ending) for ending in endings if ending) < 2

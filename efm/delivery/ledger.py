@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from efm.core import files, quick
+from efm.core import cache, files, quick
 from efm.core.lock import FileLock
 from efm.core.project import Project
 from efm.delivery.context import FOLDER
@@ -28,12 +28,13 @@ def lock(project: Project) -> FileLock:
 
 def read(project: Project) -> Json:
     """`since`, `counts`, and the last `delivery` and `silence`, each None if there has been none."""
-    try:
-        known = quick.loads(files.read_text(project.cache(FOLDER, "ledger.json")))
+
+    def parse(known: Json) -> Json:
         counts = {name: int(known["counts"][name]) for name in COUNTS}
         return {"counts": counts, **{name: known[name] for name in ("since", "delivery", "silence")}}
-    except (OSError, ValueError, LookupError, TypeError):
-        return {"counts": dict.fromkeys(COUNTS, 0), "since": None, "delivery": None, "silence": None}
+
+    empty = {"counts": dict.fromkeys(COUNTS, 0), "since": None, "delivery": None, "silence": None}
+    return cache.load(project.cache(FOLDER, "ledger.json"), parse) or empty
 
 
 def record(project: Project, counts: dict[str, int], account: Json | None = None) -> None:

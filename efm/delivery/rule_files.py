@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from efm.core import files, quick
+from efm.core import cache, files, quick
 from efm.core.errors import StorageError
 from efm.core.project import RULES, Project
 
@@ -23,11 +23,8 @@ if TYPE_CHECKING:
 
 def manifest(project: Project) -> Json:
     """`rules` has, by id, each rule's `file`, `paths` (none: always), and its entry's `stamp`, `digest`."""
-    try:
-        loaded: Json = quick.loads(files.read_text(project.cache("rules.json")))
-        return {name: loaded[name] for name in ("key", "inputs", "rules")}
-    except (OSError, ValueError, LookupError, TypeError):
-        return {"key": None, "inputs": None, "rules": {}}
+    empty: Json = {"key": None, "inputs": None, "rules": {}}
+    return cache.load(project.cache("rules.json"), lambda saved: {k: saved[k] for k in empty}) or empty
 
 
 def is_level(store: Store, index: Index, known: Json) -> bool:

@@ -92,20 +92,7 @@ class Budget:
 
         Wildcards that may meet it all count. Literal paths count as the heaviest chain of folder and file.
         """
-        meeting = {other: load for other, load in self.loads.items() if _may_meet(pattern, other)}
+        meeting = {other: load for other, load in self.loads.items() if globs.may_overlap(pattern, other)}
         literal = {other: load for other, load in meeting.items() if globs.is_literal(other)}
         chains = (sum(literal.get(prefix, 0) for prefix in globs.prefixes(path)) for path in literal)
         return sum(meeting.values()) - sum(literal.values()) + max(chains, default=0)
-
-
-def _may_meet(first: str, second: str) -> bool:
-    if first[0] != second[0] and first[0] not in "*?" and second[0] not in "*?":
-        return False
-    if globs.is_literal(first) and globs.is_literal(second):
-        one, other = first + "/", second + "/"
-        return one.startswith(other) or other.startswith(one)
-    one, other = (prefix + "/" if (prefix := globs.fixed_prefix(p)) else "" for p in (first, second))
-    endings = {
-        ending for p in (first, second) if (ending := os.path.splitext(p)[1]) and globs.is_literal(ending)
-    }
-    return len(endings) < 2 and (one.startswith(other) or other.startswith(one))

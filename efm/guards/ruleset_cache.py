@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from efm import __version__
-from efm.core import globs, quick
+from efm.core import cache, globs, quick
 from efm.core.errors import EfmError
-from efm.core.files import read_text, signature, write_atomic
+from efm.core.files import signature, write_atomic
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.schema.settings import ruleset_files
@@ -30,14 +30,10 @@ def candidates(project: Project, config: Config, on: str, path: str, text: str) 
 
 
 def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
-    cache = project.cache("rulesets.json")
+    kept = project.cache("rulesets.json")
     key = [__version__, config.paths, files, [signature(project.absolute(path)) for path in files]]
-    try:
-        kept = quick.loads(read_text(cache))
-        if kept["key"] == key:
-            return list(kept["checks"])
-    except (OSError, ValueError, LookupError, TypeError):
-        pass
+    if (known := cache.load(kept, lambda saved: list(saved["checks"]), key)) is not None:
+        return known
     from efm.guards.engine import guards_of
     from efm.guards.literals import needles
     from efm.guards.rulesets import load
@@ -48,7 +44,7 @@ def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
     ]
     try:
         project.make_cache()
-        write_atomic(cache, quick.dumps({"key": key, "checks": checks}))
+        write_atomic(kept, quick.dumps({"key": key, "checks": checks}))
     except (EfmError, OSError):
         pass  # a read-only store is still guarded
     return checks

@@ -9,8 +9,9 @@ from __future__ import annotations
 import json
 import os
 from hashlib import sha256
+from typing import Any
 
-from efm.core import files
+from efm.core import cache, files
 from efm.core.lock import FileLock
 from efm.core.project import Project
 
@@ -138,13 +139,7 @@ class Space:
         self._project = project
         self._stem = sha256(f"{_FORMAT} {embedder.identity}".encode(errors="replace")).hexdigest()[:16]
         self._facts = project.cache(FOLDER, self._stem + ".json")
-        self.baseline: float | None
-        try:
-            facts = json.loads(files.read_text(self._facts))
-            dimensions, self.filled = max(int(facts["dimensions"]), 0), str(facts["filled"])
-            self.baseline = None if facts["baseline"] is None else float(facts["baseline"])
-        except (OSError, ValueError, LookupError, TypeError):
-            dimensions, self.filled, self.baseline = 0, "", None
+        dimensions, self.filled, self.baseline = cache.load(self._facts, _parse_facts) or (0, "", None)
         self.file = self._file(dimensions)
 
     def resize(self, dimensions: int) -> None:
@@ -165,3 +160,8 @@ def usable(project: Project, embedders: list[Embedder]) -> list[Space]:
     """The spaces that hold vectors, in the chain's order, except that one never finished comes last."""
     spaces = [Space(project, embedder) for embedder in embedders]
     return sorted((space for space in spaces if len(space.file)), key=lambda space: not space.filled)
+
+
+def _parse_facts(facts: dict[str, Any]) -> tuple[int, str, float | None]:
+    baseline = None if facts["baseline"] is None else float(facts["baseline"])
+    return max(int(facts["dimensions"]), 0), str(facts["filled"]), baseline

@@ -6,7 +6,7 @@ import os
 from types import SimpleNamespace
 
 from efm import __version__
-from efm.core import quick
+from efm.core import cache, quick
 from efm.core.errors import EfmError, InvalidError, NotTextError
 from efm.core.files import read_text, signature, write_atomic
 from efm.core.project import Project
@@ -34,21 +34,17 @@ class Settings:
 
 
 def load(project: Project) -> Settings:
-    cache = project.cache("settings.json")
+    kept = project.cache("settings.json")
     # The models' folder is in the key because an install from git can bring new keys under the same version.
     models = os.path.join(os.path.dirname(__file__), "sections")
     key = f"{__version__} {signature(project.config)} {signature(models)}"
-    try:
-        resolved = quick.loads(read_text(cache))
-        if resolved["key"] == key:
-            return Settings(resolved)
-    except (OSError, ValueError, LookupError, TypeError):
-        pass
+    if settings := cache.load(kept, Settings, key):
+        return settings
     resolved = {"key": key, **_resolve(project)}
     try:
         if not resolved["error"]:  # the store may be another tool's, and then nothing is to be written in it
             project.make_cache()
-            write_atomic(cache, quick.dumps(resolved))
+            write_atomic(kept, quick.dumps(resolved))
     except (EfmError, OSError):
         pass  # a read-only store still answers
     return Settings(resolved)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from efm.core import files, quick
+from efm.core import cache, files, quick
 from efm.core.errors import EfmError
 from efm.core.project import Project
 from efm.core.text import count, one_line
@@ -54,15 +54,10 @@ def forget_failures(project: Project) -> None:
 
 
 def _load(project: Project) -> Json:
-    try:
-        known = quick.loads(files.read_text(project.cache("failures.json")))
-        return {
-            where: failure
-            for where, failure in known.items()
-            if time.time() - failure["last"] < _KEPT_SECONDS
-        }
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
+    def recent(known: Json) -> Json:
+        return {where: each for where, each in known.items() if time.time() - each["last"] < _KEPT_SECONDS}
+
+    return cache.load(project.cache("failures.json"), recent) or {}
 
 
 def _save(project: Project, known: Json) -> None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from efm.capture import quality
 from efm.capture.conversation.exchanges import Conversation, Exchange
 from efm.capture.findings import Finding
-from efm.core import files
+from efm.core import cache, files
 from efm.core.project import RULES, STORE, Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
@@ -150,11 +150,10 @@ class _Bookmark:
         self._path = project.cache("harvest", f"{name}.json")
 
     def position(self, file: BinaryIO) -> int:
-        with suppress(OSError, ValueError, LookupError, TypeError, OverflowError):
-            mark = json.loads(files.read_text(self._path))
-            if mark == self.at(file, mark["position"]):
-                return int(mark["position"])
-        return 0
+        def check(mark: Json) -> int:
+            return int(mark["position"]) if mark == self.at(file, mark["position"]) else 0
+
+        return cache.load(self._path, check) or 0
 
     @staticmethod
     def at(file: BinaryIO, position: int) -> Json:

@@ -18,7 +18,7 @@ from efm.capture.digest.item import Item
 from efm.capture.digest.passages import Passage
 from efm.capture.documents import discovery, extract, rule_files
 from efm.capture.documents.genres import Genre, genre
-from efm.core import files, globs
+from efm.core import cache, files, globs
 from efm.core.errors import InvalidError, StorageError
 from efm.core.sources import Source, parse_source
 from efm.core.text import one_line
@@ -105,11 +105,8 @@ def _ranked(store: Store) -> Iterator[Passage]:
 
 def _read(store: Store, paths: list[str]) -> dict[str, Any]:
     """Each file's signature, kind and passages. They are cached: lexing is slow, and every page needs all."""
-    project, cache = store.project, store.project.cache(f"passages-{__version__}.json")
-    try:
-        known = dict(json.loads(files.read_text(cache)))
-    except (OSError, ValueError, TypeError):
-        known = {}
+    project, kept = store.project, store.project.cache(f"passages-{__version__}.json")
+    known: dict[str, Any] = cache.load(kept, dict) or {}
     read = {}
     for path in paths:
         signature = f"{files.signature(project.absolute(path))} {store.config.scan.max_file_size_bytes}"
@@ -122,7 +119,7 @@ def _read(store: Store, paths: list[str]) -> dict[str, Any]:
     if read != known:
         with suppress(OSError, StorageError):  # a read-only checkout is merely slower
             project.make_cache()
-            files.write_atomic(cache, json.dumps(read))
+            files.write_atomic(kept, json.dumps(read))
     return read
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from efm.core import files, quick
+from efm.core import cache, files, quick
 from efm.core.project import Project
 from efm.drafts import listing
 
@@ -27,10 +27,7 @@ class Judged:
     @classmethod
     def read(cls, path: str) -> Judged:
         """A missing or damaged file says that nothing was."""
-        try:
-            return cls(**quick.loads(files.read_text(path)))
-        except (OSError, ValueError, TypeError, AttributeError):
-            return cls()
+        return cache.load(path, lambda saved: cls(**saved)) or cls()
 
     @classmethod
     def so_far(cls, project: Project) -> Judged:

@@ -12,7 +12,7 @@ from efm import __version__
 from efm.capture import marks
 from efm.capture.documents import auto_memory, discovery, extract, rule_files
 from efm.capture.documents.genres import STRUCTURED, Genre, genre
-from efm.core import files
+from efm.core import cache, files
 from efm.core.errors import InvalidError
 from efm.core.record import Record
 from efm.core.text import count
@@ -149,13 +149,8 @@ class _Seen:
     def __init__(self, store: Store, *, forget: bool) -> None:
         self._project = store.project
         self._key = repr([__version__, vars(store.config.scan), vars(store.config.import_)])
-        self.files: dict[str, str] = {}
-        try:
-            saved = json.loads(files.read_text(store.project.cache("scan.json")))
-            if saved["key"] == self._key and not forget:
-                self.files = dict(saved["files"])
-        except (OSError, ValueError, LookupError, TypeError):
-            pass  # it is only a cache
+        known = cache.load(store.project.cache("scan.json"), lambda saved: dict(saved["files"]), self._key)
+        self.files: dict[str, str] = known if known and not forget else {}
 
     def save(self, signatures: dict[str, str]) -> None:
         self._project.make_cache()

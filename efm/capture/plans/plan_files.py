@@ -6,7 +6,7 @@ import os
 import time
 
 from efm.capture.plans import plan_text
-from efm.core import files, quick
+from efm.core import cache, files, quick
 from efm.core.errors import InvalidError
 from efm.core.lock import FileLock
 from efm.core.migration import plan_in_utf_8
@@ -113,11 +113,8 @@ class Plan:
         return FileLock(os.path.join(self.project.make_cache(), "plans.lock"), _LOCK_SECONDS)
 
     def _read_state(self) -> Json:
-        try:
-            state = quick.loads(files.read_text(self._state_file))
-        except (OSError, ValueError):
-            return {}
-        return state if isinstance(state, dict) and isinstance(state.get("taken", 0), int | float) else {}
+        state: Json = cache.load(self._state_file, dict) or {}
+        return state if isinstance(state.get("taken", 0), int | float) else {}
 
 
 def working_folder(project: Project, config: Config) -> str:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from efm.core import files
+from efm.core import cache, files
 from efm.core.errors import InvalidError
 from efm.export.vault.names import folded
 
@@ -35,10 +35,7 @@ class Folder:
             raise InvalidError(f"{path} is inside .git or .obsidian. Name the vault's own folder.")
         if self.root.exists() and not self.root.is_dir():
             raise InvalidError(f"{path} is a file. Name a folder.")
-        try:
-            self._ours: dict[str, str] = dict(json.loads(files.read_text(self.root / MANIFEST)))
-        except (OSError, ValueError, TypeError):
-            self._ours = {}
+        self._ours: dict[str, str] = cache.load(str(self.root / MANIFEST), dict) or {}
         theirs = (
             note for note in notes_in(self.root) if note.relative_to(self.root).as_posix() not in self._ours
         )

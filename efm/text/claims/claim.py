@@ -86,14 +86,4 @@ def apart(one: Claim, other: Claim) -> bool:
     mine, theirs = (
         [option for path in claim.paths for option in globs.expand(path)] for claim in (one, other)
     )
-    return not any(_may_overlap(a, b) for a in mine for b in theirs)
-
-
-def _may_overlap(one: str, other: str) -> bool:
-    a, b = globs.fixed_prefix(one), globs.fixed_prefix(other)
-    if a not in globs.prefixes(b) and b not in globs.prefixes(a):
-        return False
-    endings = [pattern.rpartition("/")[2].partition(".")[2] for pattern in (one, other)]
-    if all(ending and globs.is_literal(ending) for ending in endings) and (a, b) != (one, other):
-        return endings[0].endswith(endings[1]) or endings[1].endswith(endings[0])
-    return True
+    return not any(globs.may_overlap(a, b) for a in mine for b in theirs)
