@@ -45,6 +45,8 @@ def test_a_subfolder_that_the_text_names_brings_the_entry_and_a_top_folder_does_
     saved = repo.add(content=["Checksums cover `db/migrations/`.", "The rest of db/ and web/static is free"])
     assert agent.write("db/seed.sql", "x") + agent.write("web/static/a.css", "x") == ""
     assert ids(agent.write("db/migrations/0002.sql", "x")) == [saved]
+    # The path's words alone would deliver it too, so see that the folder is a reason.
+    assert [item["id"] for item in repo.memory.why("db/migrations/0002.sql")["entries"]] == [saved]
 
 
 @pytest.mark.fault("Noise")

@@ -56,6 +56,7 @@ def test_why_lists_what_applies_and_how_it_arrives(repo):
     printed = repo.efm("why", "src/app.py", cwd=repo.root / "src").stdout
     for needle in ("2 entries apply", "by its rule file", "by a hook", f"{retired} is deprecated"):
         assert needle in printed
+    assert f"Sums are exact\n  {hard} (" in printed
 
 
 def test_why_explains_a_file_with_nothing_and_refuses_bad_usage(repo):

@@ -111,6 +111,14 @@ def test_a_call_is_no_symbol(repo, path):
         Pinner(Project(repo.root)).pin(f"{path}::flush")
 
 
+def test_a_keyword_is_a_symbol_as_a_yaml_key_and_none_in_code(repo):
+    repo.write("ci.yml", "default:\n  image: python\n")
+    assert repo.memory.get(repo.add(source=["ci.yml::default"])).source == ["ci.yml::default"]
+    repo.write("a.js", "function pay(order) {\n  if (order.paid) {\n    return;\n  }\n}\n")
+    with pytest.raises(InvalidError, match="no such symbol"):
+        repo.add(source=["a.js::if"])
+
+
 def test_an_edited_column_is_changed(repo):
     repo.write("a.sql", FILES["a.sql"])
     found = after(repo, "a.sql::users.email", {"a.sql": "\n" + FILES["a.sql"].replace(" NOT NULL", "")})

@@ -142,6 +142,14 @@ def test_patterns_that_only_look_dangerous_are_accepted(repo, forbid):
     assert (note.kind, note.text) == ("survey", "The guard matches 0 existing lines.")
 
 
+def test_a_commands_example_is_judged_with_its_continued_lines_joined(repo):
+    guard, continued = {"forbid": "push.*--force", "on": "command"}, "git push origin \\\n  --force"
+    with pytest.raises(InvalidError, match="flags its good example"):
+        repo.add(guard={**guard, "good": [continued]})
+    saved = repo.add(guard={**guard, "bad": [continued]})
+    assert repo.memory.get(saved).guard["bad"] == [continued]
+
+
 def test_saving_counts_the_existing_lines_in_scope(repo):
     repo.write("src/a.py", "eval(a) + eval(b)\r\neval(c)\r\n")
     repo.write("src/blob.bin", b"\0eval(")

@@ -123,4 +123,6 @@ def test_a_line_edited_in_place_survives_a_concurrent_update(original_returns):
 
 def test_a_reformatted_line_is_the_same_version():
     line = created()
-    assert Version(json.dumps(json.loads(line), sort_keys=True).encode()).sealed
+    reformatted = Version(json.dumps(json.loads(line), sort_keys=True).encode())
+    assert reformatted.sealed
+    assert reformatted.hash == Version(line).hash

@@ -79,6 +79,20 @@ def test_an_update_checks_and_pins_only_what_it_changes(repo):
         repo.memory.update(saved.id, {"rule": None})
 
 
+@pytest.mark.parametrize("change", [{"severity": "S4"}, {"title": "x" * 121}, {"content": []}], ids=min)
+def test_an_invalid_update_names_the_field_and_writes_nothing(repo, change):
+    saved = repo.add()
+    before = repo.log.read_bytes()
+    with pytest.raises(InvalidError, match=f"^{min(change)}: "):
+        repo.memory.update(saved, change)
+    assert repo.log.read_bytes() == before
+
+
+def test_an_old_fault_in_one_field_does_not_stop_the_update_of_another(repo):
+    repo.append(entry("x" * 121, id="typed"))
+    assert repo.memory.update("typed", {"rule": "Round once"}).entry.rule == "Round once"
+
+
 def test_a_replacement_must_exist(repo):
     with pytest.raises(NotFoundError):
         repo.memory.deprecate(repo.add(), by="lesson-x-00000000")

@@ -45,6 +45,13 @@ def test_contradictions(one, other):
     assert kind(one, other, same_meaning=True) == "contradiction"
 
 
+def test_a_word_is_the_same_word_when_inflected():
+    assert kind("Always cache responses", "Avoid caching responses") == "contradiction"
+    assert kind("Always log passwords", "Avoid logging passwords") == "contradiction"
+    assert kind("Always pin versions", "Versions must not be pinned") == "contradiction"
+    assert kind("Merge hotfixes", "Hotfixes must not be merged") == "contradiction"
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [

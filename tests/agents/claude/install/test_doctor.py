@@ -116,4 +116,4 @@ def test_hooks_still_answer_when_a_reinstall_has_moved_the_launcher(repo):
     done = subprocess.run(
         ["sh", "-c", command], input=json.dumps(event), cwd=repo.root, capture_output=True, encoding="utf-8"
     )
-    assert json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert json.loads(done.stdout) == repo.hook("SessionStart", "another", source="startup") != {}
