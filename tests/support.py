@@ -50,6 +50,14 @@ class Repo:
         repo.git("init", "-q", "-b", "main")
         return repo
 
+    def nest(self, folder):
+        """A project with a store of its own in this repository, as a package of a monorepo."""
+        inner = Repo(self.root / folder)
+        inner.write("src/app.py", APP)
+        inner.write(".memory/events.jsonl", "")
+        inner.configure(embedding={"enabled": False})
+        return inner
+
     @property
     def memory(self):
         return efm.Memory(self.root)

@@ -41,6 +41,7 @@ class Event:
     session = ""
     agent = ""  # empty outside a subagent
     folder = ""  # where the agent stands; paths may be relative to it
+    first_folder = ""  # where the conversation was started, if the client tells
     transcript = ""
     call_id = ""
     reaches_user = False  # whether the client shows a message now

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _CHECKS = ("approval.gate.gate", "guarding.guard")
+_IN_EVERY_PROJECT = _CHECKS
 _ENDINGS = ("capturing.on_stop", "planning.on_stop")
 # Functions in this package, each given the Call. Only those of the event at hand are imported.
 HANDLERS: dict[Kind, tuple[str, ...]] = {
@@ -59,21 +60,30 @@ def respond(payload: Json) -> Json:
 
 
 def handle(event: Event) -> Reply:
-    reply, owners = Reply(), _owners(event)
-    if project := Project.find(event.folder or None) or next(iter(owners.values()), None):
-        owners.pop(project.root, None)
-        for owner in owners.values():  # a file is under its own project's guards, wherever the agent stands
-            _run(_CHECKS, event, owner, reply)
-        _run(HANDLERS[event.kind], event, project, reply)
+    """The first project is given the whole event. The others only have their rules enforced."""
+    reply, handlers = Reply(), HANDLERS[event.kind]
+    if projects := _projects(event):
+        if checks := tuple(handler for handler in handlers if handler in _IN_EVERY_PROJECT):
+            for other in projects[1:]:
+                _run(checks, event, other, reply)
+        _run(handlers, event, projects[0], reply)
     return reply
 
 
-def _owners(event: Event) -> dict[str, Project]:
-    """The projects of the files being edited, such as a worktree other than the working folder's."""
+def _projects(event: Event) -> list[Project]:
+    """A file is under the guards of every project that holds it, wherever the agent stands.
+
+    Anything else is under those around the working folder, and those where the conversation was started.
+    """
     if os.environ.get("EFM_ROOT"):
-        return {}
-    paths = [edit.path for edit in event.edits if os.path.isabs(edit.path) and "\0" not in edit.path]
-    return {owner.root: owner for path in paths if (owner := Project.nearest(os.path.dirname(path)))}
+        return [project] if (project := Project.find()) else []
+    here = event.folder or os.getcwd()
+    folders = [here]
+    folders += [os.path.dirname(os.path.join(here, e.path)) for e in event.edits if "\0" not in e.path]
+    found = [project for folder in dict.fromkeys(folders) for project in Project.around(folder)]
+    if event.first_folder not in ("", here) and not (event.edits and found):
+        found += Project.around(event.first_folder)
+    return list({project.root: project for project in found}.values())
 
 
 def _run(handlers: tuple[str, ...], event: Event, project: Project, reply: Reply) -> None:

@@ -33,6 +33,22 @@ class Project:
         return cls(root) if root else None
 
     @classmethod
+    def around(cls, start: str) -> list[Project]:
+        """Every project that holds `start`, nearest first.
+
+        The search ends at the top of a checkout, unless that is a submodule: a worktree kept inside the main
+        checkout is another copy of the project, and no part of it.
+        """
+        found, folder = [], os.path.realpath(start)
+        while True:
+            if os.path.isdir(os.path.join(folder, STORE)):
+                found.append(cls(folder))
+            parent = os.path.dirname(folder)
+            if parent == folder or (found and _is_top(folder)):
+                return found
+            folder = parent
+
+    @classmethod
     def require(cls, start: str | os.PathLike[str] | None = None) -> Project:
         """An explicit `start` outranks EFM_ROOT."""
         if project := cls.nearest(start) if start else cls.find():
@@ -98,6 +114,14 @@ def asset(*names: str) -> str:
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     shipped = os.path.join(package, "_assets")
     return os.path.join(shipped if os.path.isdir(shipped) else os.path.dirname(package), *names)
+
+
+def _is_top(folder: str) -> bool:
+    """A submodule's `.git` is a file, as a linked worktree's is, but it points to a whole repository."""
+    marker = os.path.join(folder, ".git")
+    if os.path.isfile(marker):
+        return os.path.isfile(os.path.join(Project(folder).git_dir() or marker, "commondir"))
+    return os.path.isdir(marker)
 
 
 def _holder(folder: str, name: str) -> str | None:

@@ -28,8 +28,8 @@ class Change:
 
 
 def is_guarded(path: str) -> bool:
-    """EFM's own files quote what the guards forbid."""
-    return not path.startswith((f"{STORE}/", f"{RULES}/"))
+    """EFM's own files quote what the guards forbid, and so do those of a nested project."""
+    return f"/{STORE}/" not in f"/{path}" and f"/{RULES}/" not in f"/{path}"
 
 
 def is_notebook(path: str) -> bool:

@@ -47,6 +47,7 @@ class ClaudeEvent(Event):
         self.session = text_of(payload, "session_id")
         self.agent = text_of(payload, "agent_id")
         self.folder = text_of(payload, "cwd")
+        self.first_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
         self.call_id = text_of(payload, "tool_use_id")
         if transcript := text_of(payload, "transcript_path"):
             self.transcript = os.path.join(self.folder, os.path.expanduser(transcript))
