@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from efm.core import times
 from efm.core.record import Record
-from efm.core.sources import Source
+from efm.core.sources import PROSE, Source, extension
 
 if TYPE_CHECKING:
     from efm.schema.sections.analysis import Evolution, SourceQuality
 
-_DOCUMENTS = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 _VALIDITY = {"intact": 1.0, "moved": 1.0, "changed": 0.25, "gone": 0.0}
 _UNKNOWN_VALIDITY = 0.5
 
@@ -63,7 +62,7 @@ def days_since(stamp: str | None, now: datetime) -> int | None:
 
 
 def _quality(source: Source, weights: SourceQuality) -> float:
-    if source.kind == "heading" or source.path.lower().endswith(_DOCUMENTS):
+    if source.kind == "heading" or extension(source.path) in PROSE:
         return weights.markdown
     by_kind = {"lines": weights.code, "symbol": weights.function, "commit": weights.commit, "pr": weights.pr}
     return by_kind.get(source.kind, weights.unknown)

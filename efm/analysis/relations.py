@@ -56,17 +56,17 @@ def orphans(live: Sequence[Record], everything: Sequence[Record]) -> list[Record
         others = {names.resolve(target) for target in (*targets, record.superseded_by or "") if target}
         if ends := {name for name in others if name and name != record.id}:
             tied |= {record.id, *ends}
-    marks = [{*(("file", f) for f in _files(r)), *(("tag", t) for t in _tags(r))} for r in live]
+    marks = [{*(("file", f) for f in _files(r)), *(("tag", t) for t in r.topics)} for r in live]
     counts = Counter(mark for own in marks for mark in own)
     alone = (record for record, own in zip(live, marks, strict=True) if all(counts[m] == 1 for m in own))
     return [record for record in alone if record.id not in tied]
 
 
 def _groups(records: Sequence[Record], shared_tags: int, smallest: int) -> list[tuple[list[Record], str]]:
-    counts = Counter(tag for record in records for tag in _tags(record))
+    counts = Counter(tag for record in records for tag in record.topics)
     members: dict[tuple[str, ...], list[Record]] = defaultdict(list)
     for record in sorted(records, key=importance):
-        tags = sorted((tag for tag in _tags(record) if counts[tag] > 1), key=lambda tag: (counts[tag], tag))
+        tags = sorted((tag for tag in record.topics if counts[tag] > 1), key=lambda tag: (counts[tag], tag))
         for chosen in combinations(tags[:_TAGS], shared_tags):
             members[tuple(f"tag {tag}" for tag in chosen)].append(record)
         for path in _files(record):
@@ -79,9 +79,5 @@ def _groups(records: Sequence[Record], shared_tags: int, smallest: int) -> list[
     return sorted(named, key=lambda item: (-len(item[0]), item[1]))[:MOST_GROUPS]
 
 
-def _tags(record: Record) -> set[str]:
-    return {tag.casefold() for tag in record.tags}
-
-
 def _files(record: Record) -> set[str]:
-    return {*record.paths, *(source.path for source in record.sources() if source.path)}
+    return {*record.paths, *record.cited_files()}

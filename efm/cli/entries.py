@@ -144,7 +144,7 @@ def _say_trouble(root: str, entry_id: str) -> None:
 def list_(tag: str | None, deprecated: bool, as_json: bool) -> None:
     """List the live entries, the most severe first."""
     records = [Record(entry.to_dict()) for entry in memory().entries(deprecated=deprecated)]
-    records = [record for record in records if not tag or tag.lower() in map(str.lower, record.tags)]
+    records = [record for record in records if not tag or tag.lower() in record.topics]
     records.sort(key=lambda record: (record.deprecated, record.urgency, record.id))
     if as_json:
         print_json([record.data for record in records])

@@ -41,7 +41,7 @@ def places(record: Record) -> dict[str, str]:
         *(map(str, resolved) if isinstance(resolved, list) else []),
     ]
     found = dict.fromkeys(named, "named")
-    found.update((source.path.rstrip("/"), "cited") for source in record.sources() if source.path)
+    found.update((path.rstrip("/"), "cited") for path in record.cited_files())
     return {"**" if path == "." else path: reason for path, reason in found.items() if _is_inside(path)}
 
 

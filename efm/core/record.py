@@ -87,8 +87,17 @@ class Record:
         """What it says, how firmly, and where and when it applies: all that a merge must keep."""
         return self.text, self.urgency, self.triggers, self.paths, self.guard
 
+    @property
+    def topics(self) -> list[str]:
+        """Its tags as they are compared: in lower case, each once."""
+        return list(dict.fromkeys(tag.lower() for tag in self.tags))
+
     def sources(self) -> list[Source]:
         return [parse_source(source) for source in self.source]
+
+    def cited_files(self) -> list[str]:
+        """The files and folders of this repository among its sources, each once."""
+        return [] if self.elsewhere else list(dict.fromkeys(s.path for s in self.sources() if s.path))
 
     def __repr__(self) -> str:
         return f"Record({self.id!r})"

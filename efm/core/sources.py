@@ -12,6 +12,9 @@ FORMS = (
     "path:L3-L9, path::Class.method, doc.md#Heading, a file or folder, commit <hash>, PR #12, "
     "a URL or conversation:<id>"
 )
+# Extensions of documents.
+MARKDOWN = ("md", "markdown", "mdx", "mdc")
+PROSE = (*MARKDOWN, "rst", "adoc", "txt")
 
 
 class Source:
@@ -76,6 +79,12 @@ def tidy_path(path: str) -> str:
     while path.startswith("./") and len(path) > 2:
         path = path[2:]
     return path
+
+
+def extension(path: str) -> str:
+    """In lower case and without the dot. `.gitignore` has none."""
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[2].lower() if "." in name[1:] else ""
 
 
 def _split_lines(text: str) -> tuple[str, tuple[int, int] | None]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-_PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc")
+from efm.core.sources import PROSE, extension
+
 _PROSE_NAMES = ("readme", "changelog", "notes", "contributing")
 _COMMENTS = ("#", "//", "/*", "* ", "-- ", "<!--", '"""')
 _LONGEST = 2000
 
 
 def is_prose(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return name.endswith(_PROSE) or name.removesuffix(".txt") in _PROSE_NAMES
+    if extension(path) in ("", "txt"):  # requirements.txt and CMakeLists.txt are code
+        return path.rpartition("/")[2].lower().removesuffix(".txt") in _PROSE_NAMES
+    return extension(path) in PROSE
 
 
 def is_typo(path: str, old: str, new: str) -> bool:

@@ -189,7 +189,7 @@ class Writer:
         if record and state == LIVE:
             totals["hard"] += sign * record.hard
             totals["guards"] += sign * bool(record.guard)
-            for tag in {tag.lower() for tag in record.tags}:
+            for tag in record.topics:
                 self._tags[tag] += sign
 
     def _flush(self) -> None:

@@ -38,9 +38,9 @@ class Graph:
                 self._connect(record.id, target, "links to", "is linked from")
             self._connect(record.id, record.superseded_by, "is replaced by", "replaces")
             if not record.deprecated:
-                for tag in _tags(record):
+                for tag in record.topics:
                     self.topics[tag].append(record)
-                for path in _files(record):
+                for path in record.cited_files():
                     self._citing[path].append(record)
 
     def _connect(self, source: str, target: str | None, forward: str, back: str) -> None:
@@ -54,8 +54,8 @@ class Graph:
     def sharing(self, entry_id: str) -> list[Edge]:
         """Live entries with a file or a tag in common; the rarer those are, the earlier."""
         record = self.records[entry_id]
-        groups = [(f"file {path}", self.citing(path)) for path in _files(record)]
-        groups += [(f"tag {tag}", self.topics.get(tag, [])) for tag in _tags(record)]
+        groups = [(f"file {path}", self.citing(path)) for path in record.cited_files()]
+        groups += [(f"tag {tag}", self.topics.get(tag, [])) for tag in record.topics]
         weights: defaultdict[str, float] = defaultdict(float)
         shared = defaultdict(list)
         for name, members in groups:
@@ -96,7 +96,7 @@ class Graph:
         for record in self.topics.get(tag, []):
             linked = [*self.links.get(record.id, []), *self.backlinks.get(record.id, [])]
             near = [record, *(self.records[edge.id] for edge in linked)]
-            counts.update({other for each in near for other in _tags(each) if other in self.topics} - {tag})
+            counts.update({other for each in near for other in each.topics if other in self.topics} - {tag})
         return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
 
     def brief(self, entry_id: str) -> Json:
@@ -126,11 +126,3 @@ def _unseen(ways: Iterable[Json], seen: set[str]) -> Iterator[Json]:
         if way["id"] not in seen:
             seen.add(way["id"])
             yield way
-
-
-def _tags(record: Record) -> list[str]:
-    return list(dict.fromkeys(tag.lower() for tag in record.tags))
-
-
-def _files(record: Record) -> list[str]:
-    return [] if record.elsewhere else list(dict.fromkeys(s.path for s in record.sources() if s.path))

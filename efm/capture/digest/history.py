@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from efm.capture.digest import patches
 from efm.capture.digest.item import Item
 from efm.capture.digest.patches import Commit, Hunk
-from efm.capture.digest.today import PROSE, Change, Today, telling
-from efm.capture.documents.genres import Genre, extension, genre
+from efm.capture.digest.today import Change, Today, telling
+from efm.capture.documents.genres import Genre, genre
 from efm.core.files import tidy
 from efm.core.secrets import redact, strip_private
-from efm.core.sources import Source
+from efm.core.sources import PROSE, Source, extension
 
 if TYPE_CHECKING:
     from efm.store import Store

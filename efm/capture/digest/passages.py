@@ -11,8 +11,8 @@ from itertools import takewhile
 from efm.capture.digest.item import LONGEST_ITEM
 from efm.capture.documents import comments, extract
 from efm.capture.documents.comments import Comment
-from efm.capture.documents.genres import extension
 from efm.core.secrets import redact
+from efm.core.sources import extension
 from efm.text.outline import Block, Heading
 
 _PASSAGE = 1800  # characters, past which a section is cut between two of its blocks

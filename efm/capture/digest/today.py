@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 
 from efm.capture.digest.patches import Commit, Hunk
 from efm.capture.documents import discovery
-from efm.capture.documents.genres import Genre, extension, genre
+from efm.capture.documents.genres import Genre, genre
 from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.secrets import strip_private
+from efm.core.sources import PROSE, extension
 
 if TYPE_CHECKING:
     from efm.store import Store
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 _MOST_SEARCHED = 1000  # files in which moved code is looked for
 _SHORTEST_TELLING = 12  # a shorter line, such as `else:`, could be anywhere
 _SHORTEST_MOVED = 60
-PROSE = ("md", "markdown", "mdx", "mdc", "rst", "adoc", "txt")
 _DERIVED = re.compile(r"[.-]lock(?:\.\w+)?$|\.(?:sum|snap|svg|map|pot?)$")
 
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from efm.capture import marks
 from efm.capture.candidate import BULLET_LENGTH, MOST_BULLETS, candidate, excerpt, lines, sentences
 from efm.capture.documents import comments, lists, plain, reports, rule_files, status
-from efm.capture.documents.genres import Genre, extension, genre
+from efm.capture.documents.genres import Genre, genre
 from efm.core.secrets import strip_private
+from efm.core.sources import MARKDOWN, extension
 from efm.core.text import one_line
 from efm.text import markdown
 from efm.text.outline import Block, Heading, Section, blank, outline
@@ -20,7 +21,6 @@ from efm.text.outline import Block, Heading, Section, blank, outline
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-MARKDOWN = ("md", "markdown", "mdx", "mdc")
 PLAIN = ("rst", "rest", "txt", "text", "")
 
 _MARKDOWN_SIGN = re.compile(r"^(?:#{1,6} \S|```)", re.M)

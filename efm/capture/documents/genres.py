@@ -7,6 +7,7 @@ from enum import Enum
 
 from efm.capture.documents.comments import LANGUAGES
 from efm.capture.documents.rule_files import is_rule_file
+from efm.core.sources import extension
 
 
 class Genre(Enum):
@@ -71,8 +72,3 @@ def genre(path: str) -> Genre:
     if _BOILERPLATE_FILE.match(name) or _BOILERPLATE.search(path):
         return Genre.BOILERPLATE
     return next((kind for kind, pattern in _BY_NAME if pattern.search(path)), Genre.GENERAL)
-
-
-def extension(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name.rpartition(".")[2].lower() if "." in name[1:] else ""

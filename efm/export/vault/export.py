@@ -49,7 +49,7 @@ class _Pages:
         graph = self.graph
         edges = [*graph.links.get(record.id, []), *graph.backlinks.get(record.id, [])]
         lines = [f"{edge.via.capitalize()} [[{self.names[edge.id]}]]" for edge in edges]
-        if topics := [f"[[{self.topics[tag]}]]" for tag in map(str.lower, record.tags) if tag in self.topics]:
+        if topics := [f"[[{self.topics[tag]}]]" for tag in record.topics if tag in self.topics]:
             lines.append(f"Topics: {', '.join(topics)}")
         return note.render(
             record, lambda target: self.names.get(graph.names.resolve(target) or target), lines
