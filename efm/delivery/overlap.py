@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from efm.text.terms import STOP_WORDS
-from efm.text.words import RAREST, stem, surprise
+from efm.text.words import NEGATIONS, RAREST, REJECTIONS, stem, surprise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FORBIDDEN = 1.3  # the part of a rule that says what not to do
 _LEAD, _BODY, _SOURCE = 1.0, 0.9, 0.5
 _BODY_AT_PROMPT = 0.75  # a person names the subject, while code and errors have the details
-_NEGATIONS = (" never ", " not ", "n't ", " instead of ", " rather than ", " avoid ", " no ")
+_NEGATIONS = ("n't ", *(f" {words} " for words in (*sorted(NEGATIONS), *REJECTIONS)))
 _CLAUSE_ENDS = ("; ", ". ", ": ", ", use ", " but ", " without ", " unless ", " because ", " - ", " — ")
 _USING = ("as", "call", "import", "or", "run", "use", "with")
 _LONGEST_FIELD = 1500

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from efm.core.secrets import redact, strip_private
+from efm.text.words import NEGATIONS
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -23,7 +24,7 @@ _SYSTEM = (
 _LONGEST_TITLE = 120
 _LONGEST_RULE = 400
 _SPECIFIC = re.compile(r"`([^`]+)`|(\d+(?:\.\d+)*|\w+(?:[_./]\w+)+)")
-_NEGATION = re.compile(r"\b(?:not|never|no|avoid|cannot|without)\b|n['’]t\b", re.IGNORECASE)
+_NEGATION = re.compile(rf"\b(?:{'|'.join(NEGATIONS)}|without)\b|n['’]t\b", re.IGNORECASE)
 
 
 class Wording(BaseModel):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from efm.core import links
 from efm.core.record import Record
+from efm.text.terms import words
+from efm.text.words import stem
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -115,10 +117,8 @@ class Graph:
 
 def notes_on(tag: str, notes: list[str]) -> list[str]:
     """The open notes of plans that mention a topic."""
-    from efm.text.terms import words
-
-    wanted = {word.removesuffix("s") for word in words(tag)}
-    return [note for note in notes if wanted and wanted <= {word.removesuffix("s") for word in words(note)}]
+    wanted = set(map(stem, words(tag)))
+    return [note for note in notes if wanted and wanted <= set(map(stem, words(note)))]
 
 
 def _unseen(ways: Iterable[Json], seen: set[str]) -> Iterator[Json]:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from efm.text.terms import STOP_WORDS, words
 
+# Rejected drafts are stored as checksums of what these lists and `_stem` give, so they cannot be shared.
 _NEGATION = re.compile(r"\b(?:not|never|no|cannot|avoid|without|instead of|rather than|stop)\b|n['’]t\b")
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n| (?:because|but|since|so) ")
 _PIECE = re.compile(r"[^\n]{1,400}?(?:\. |$)|[^\n]{400}", re.MULTILINE)

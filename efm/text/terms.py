@@ -9,6 +9,7 @@ _COMPOUND = r"\b\w*(?:[^\W_]_+[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*"
 _SIGNED = r"\b([A-Za-z]+)(\+\+|#)(?![\w+#])"
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
 
+# The stored checksums of rejected drafts (see `likeness`) depend on this list.
 STOP_WORDS = frozenset(
     "a about am an and any are as at be been being but by can could d did do does doing for from had has "  # noqa: SIM905
     "have he her him his how i if in into is it its just ll m me my of on or our re s she should so some t "

@@ -1,4 +1,4 @@
-"""Cutting text into stems, and how surprising each is in the talk and code of any project."""
+"""Cutting text into stems, which words negate, and how surprising a stem is in any project."""
 
 from __future__ import annotations
 
@@ -20,6 +20,13 @@ FOREIGN = frozenset(
     "como con el en esta este las los para pero por se una da em não os uma che di non sono "
     "dat een het niet van voor zijn в и к как на не по с то что это для của không là và".split()
 )
+# "n't" negates too. Those of other languages keep a rule and its opposite from passing for duplicates.
+NEGATIONS = frozenset(
+    "not never no cannot nor neither nothing nobody avoid avoids avoided avoiding "  # noqa: SIM905
+    "nicht nie niemals kein keine keinen jamais pas nunca não nao mai niet nooit inte aldrig "
+    "не нет никогда нельзя không đừng cấm".split()
+)
+REJECTIONS = ("instead of", "rather than")  # these negate only what follows them
 _lines: dict[str, str] = {}
 
 

@@ -38,7 +38,13 @@ def kind(one, other, **options):
         ("Compress archives with gzip", "Compress archives with zstd"),
         ("Prefer threads over processes for workers", "Prefer processes over threads for workers"),
         ("Tracing MUST be enabled by default", "Tracing MUST be disabled by default"),
+        ("The lockfile MUST be updated", "NEVER update the lockfile"),
+        ("Retry failed uploads because they are not lost", "NEVER retry failed uploads"),
+        ("The manifest MUST be signed", "The manifest MUST be unsigned"),
+        ("Ledger rows MUST be mutable", "Ledger rows MUST be immutable"),
+        ("None of the workers may poll the socket", "Workers MUST poll the socket"),
         ("必须记录用户密码", "禁止记录用户密码"),
+        ("必须记录用户密码", "别记录用户密码"),
     ],
 )
 def test_contradictions(one, other):
@@ -67,6 +73,12 @@ def test_a_word_is_the_same_word_when_inflected():
         ("Export the reports; retry 3 times", "Import the users; retry 5 times"),
         ("Encrypt public buckets", "Encrypt private buckets"),
         ("Reports MUST include the date", "Reports MUST include the author"),
+        ("Test the installer on Linux", "Test the installer on Windows"),
+        (
+            {"title": "Terraform state", "rule": "Terraform state lives in S3"},
+            {"title": "State library", "rule": "We keep global state in Zustand"},
+        ),
+        ("Prefer threads over processes for workers", "NEVER use processes for workers"),
         ("Lint the backend with flake8", "Format the backend with yapf"),
         ("Copy rows from the ledger to the archive", "Copy rows from the archive to the ledger"),
         (
@@ -118,6 +130,30 @@ def test_duplicates(one, other):
 )
 def test_a_small_word_can_set_two_rules_apart(sentence, one, other):
     assert kind(sentence.format(one), sentence.format(other), same_meaning=True) != "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("MUST import billing", "MUST port billing"),
+        ("MUST install the worker", "MUST stall the worker"),
+        ("MUST discount the items", "MUST count the items"),
+        ("Lookups MUST return None", "Lookups MUST return"),
+        ("必须记录日志级别", "必须记录日志"),
+        ("必须使用无线网络", "必须使用网络"),
+    ],
+)
+def test_what_only_looks_like_a_negation_makes_no_contradiction(one, other):
+    assert kind(one, other, same_meaning=True) in ("doubt", "distinct")
+
+
+def test_a_prefix_that_may_negate_blocks_the_merge():
+    one, other = ({**BASE, "content": [f"The replica is {word}"]} for word in ("consistent", "inconsistent"))
+    assert kind(one, other) == "doubt"
+
+
+def test_to_keep_out_is_to_forbid():
+    assert kind("Keep secrets out of the logs", "NEVER store secrets in the logs") != "contradiction"
 
 
 def test_two_names_for_one_choice_do_not_conflict():

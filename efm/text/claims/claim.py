@@ -10,11 +10,12 @@ from efm.core.record import Record
 from efm.text.claims import clauses, lexicon, quantities
 from efm.text.claims.clauses import Clause
 from efm.text.terms import words
+from efm.text.words import NEGATIONS
 
 _WORD = re.compile(r"[^\W_]+")
 _MEASURE = re.compile(r"\b(\d[\w.%]*)(?=[ -]?([a-z]*))")
 _EMPTY = lexicon.FILLERS | lexicon.OBLIGATIONS | lexicon.COPULAS | lexicon.USES | lexicon.ROLES.keys()
-_EMPTY |= lexicon.EXCLUSIVES | {"not", "never", "no", "s", "t"}
+_EMPTY |= lexicon.EXCLUSIVES | NEGATIONS | {"s", "t"}
 
 
 class Claim:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from efm.text.claims import lexicon, quantities
 from efm.text.claims.quantities import Bound, Quantity
 from efm.text.terms import words
+from efm.text.words import NEGATIONS, REJECTIONS
 
 # Only the start of a very long statement is read, so that comparing two entries has a bounded cost.
 LONGEST = 600
@@ -23,16 +24,12 @@ _PHRASES = {
     r"|(?:less|fewer|shorter|smaller|lower) than|(?:under|below|within)(?= \d))|<=?(?= ?\d)|≤": " _most ",
     r"\b(?:at least|no (?:less|fewer) than|min(?:imum)?(?: of)?(?= \d)|exceed(?:s|ing)?\b"
     r"|(?:more|longer|larger|greater|higher) than|(?:over|above)(?= \d))|>=?(?= ?\d)|≥": " _least ",
-    r"\b(?:instead of|rather than|in place of)\b": ", not",
-    r"\bno longer\b": "not",
-    r"\bprior to\b|\bahead of\b": "before",
+    rf"\b(?:{'|'.join(REJECTIONS)})\b": ", not",
+    r"\bnone of\b": "no",  # alone, it is mostly Python's value
     r",? (?:and )?then\b": " before",
-    r"\b(?:has|have|needs?|ought) to\b": "must",
-    r"\b(?:is|are) used\b": "use",
-    r"\btim(?:e|es|ed)[ -]out\b": "timeout",
     r"\bcheck(?:ed|s)?(?:[ -]in(?=\W*$)|\b(?=[^.;]* into (?:git|the repo|version control)))": "commit",
     "必须|必須|应该|务必": " must ",
-    "禁止|不要|不得|不能|切勿": " never ",
+    r"禁止|不要|不得|不能|切勿|无需|无法|\b别": " never ",
     r"\bby default\b": "default",
     r"\bnon-(?=\w)": "non",
 }
@@ -183,7 +180,7 @@ class _Reader:
         clause = self.clause
         if word in ("not", "no") and self.role == "condition" and self.previous not in ("must", "do"):
             self._add("not", word, named=False)  # it narrows the case, and forbids nothing
-        elif word in lexicon.NEGATIONS or word in lexicon.BANS:
+        elif word in NEGATIONS or word in lexicon.BANS:
             clause.negative = not clause.negative or word in ("nor", "neither")
             if word in ("not", "never") and self.role != "state":
                 self._end_subject("verb")
@@ -233,7 +230,7 @@ class _Reader:
             return
         capital = not token[1:].islower() or (position > 0 and token[0].isupper())
         named = not token.isalpha() or (capital and not token.islower()) or f"`{token}" in self.text
-        if self.role == "state" and not named and (word.endswith("ed") or word in lexicon.PARTICIPLES):
+        if self.role == "state" and not named and word.endswith("ed"):
             self.role = "verb"
         flag = token.startswith("-")  # -v is not -V
         self._add(token if flag else lexicon.meaning(word), token, named=named)

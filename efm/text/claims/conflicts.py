@@ -155,21 +155,11 @@ def _polarity(a: Side, b: Side) -> Conflict | None:
         for term in ban.clause.terms
         if term.meaning not in demanded and not (term.role == "verb" and term.meaning in verbs)
     ]
-    ban = ban._replace(own=left)
     if not left:
         covered = len(banned) > 1 or len(ban.claim.mentioned & duty.claim.mentioned) > 1
         incidental = len(demanded - ban.claim.mentioned) > len(banned) + 2
         return Conflict(reason, covered and not incidental and not duty.clause.meanings("exception"))
-    if 2 * len(left) > len(banned):
-        return None
-    slight = len(left) == 1 and len(banned) > 2 and _slight(ban, left[0])
-    return Conflict(reason, slight and _same_matter(ban, duty))
-
-
-def _slight(ban: Side, term: Term) -> bool:
-    if term.role == "verb":
-        return term.meaning in lexicon.LIGHT_VERBS
-    return term.role == "object" and not ban.telling(term)
+    return Conflict(reason, False) if 2 * len(left) <= len(banned) else None
 
 
 def _amounts(a: Side, b: Side) -> Conflict | None:
@@ -224,7 +214,8 @@ def _opposites(a: Side, b: Side) -> Conflict | None:
     # "Encrypt public buckets" and "encrypt private buckets" are two cases, not two answers.
     cases = any(term.role in _SCOPES or _qualifies(side.clause, term) for side, term in ((a, x), (b, y)))
     timed = bool(a.clause.amounts or b.clause.amounts or a.clause.order() or b.clause.order())
-    sure = not (cases or timed or a.clause.negative) and _same_matter(a, b)
+    opposed = lexicon.surely_opposite(x.meaning, y.meaning)
+    sure = opposed and not (cases or timed or a.clause.negative) and _same_matter(a, b)
     return Conflict(f"{x.written} against {y.written}", sure)
 
 

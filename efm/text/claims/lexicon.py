@@ -4,43 +4,14 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-_SUFFIXES = "isation ization ising izing ation ating ised ized ated ise ize ate ment ing ion ed ly al"
-_IRREGULAR = "built=build sent=send kept=keep ran=run written=write shown=show hidden=hide thrown=throw "
-_IRREGULAR += "taken=take given=give held=hold chosen=choose caught=catch indices=index frozen=freeze"
-_BASE = dict(pair.split("=") for pair in _IRREGULAR.split())
-PARTICIPLES = frozenset(_BASE)
+from efm.text.words import NEGATIONS, stem
 
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def stem(word: str) -> str:
-    """One spelling for a word's inflections. It need not be a word itself."""
-    word = _BASE.get(word, word)
-    if len(word) < 3 or not (word.isascii() and word.isalpha()):
-        return word
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        word = word[:-3] + "y"
-    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    for suffix in _SUFFIXES.split():
-        least = 3 if suffix in ("ing", "ed") else 4
-        if word.endswith(suffix) and len(word) - len(suffix) >= least:
-            word = word[: -len(suffix)]
-            break
-    if len(word) > 3:
-        word = word.removesuffix("e")
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
-
-
-# Negations from other languages keep a rule and its opposite from passing for duplicates.
-NEGATIONS = _set(
-    "not never no nor neither none nothing nobody avoid avoids avoided avoiding "
-    "nicht nie niemals kein keine keinen jamais pas nunca não nao mai niet nooit inte aldrig "
-    "не нет никогда нельзя không đừng cấm"
-)
-UNSPACED_NEGATIONS = ("不", "禁止", "勿", "别", "無", "无", "ない", "ません", "금지", "않")
+UNSPACED_NEGATIONS = ("不", "禁止", "勿", "ない", "ません", "금지", "않")
 # These negate what was said before them: "X is forbidden".
 BANS = _set(
     "forbidden forbid forbids prohibited prohibit banned ban disallowed disallow deprecated discouraged "
@@ -82,16 +53,20 @@ FUNCTION_WORDS = NEGATIONS.union(
     BANS, OBLIGATIONS, PERMISSIONS, COPULAS, USES, EXCLUSIVES, ADDITIVES, FILLERS, ROLES
 )
 
+# With the irregular forms that the stemmer cannot know.
 _SYNONYMS = (
-    "store keep save persist retain live belong put hold",
+    "store keep kept save persist retain live belong put hold held",
     "delete remove purge erase drop discard",
     "verify validate check",
     "include contain carry",
-    "run execute",
+    "run ran execute",
     "call invoke",
-    "raise throw",
-    "send emit dispatch",
-    "show display",
+    "raise throw thrown",
+    "send sent emit dispatch",
+    "show shown display",
+    "hide hidden",
+    "build built",
+    "write written",
     "edit modify change mutate alter",
     "read load fetch",
     "process handle",
@@ -109,13 +84,21 @@ _SYNONYMS = (
     "automatic automatically auto",
     "manual manually",
 )
-_MEANING = {stem(word): stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+
+
+def _root(word: str) -> str:
+    """Names stay as they are. The stem of `update` keeps an `e` that the stem of `updated` lacks."""
+    root = stem(word) if word.isascii() and word.isalpha() else word
+    return root.removesuffix("e") if len(root) > 4 and root.isalpha() else root
+
+
+_MEANING = {_root(word): _root(group.split()[0]) for group in _SYNONYMS for word in group.split()}
 
 
 @lru_cache(maxsize=1 << 16)
 def meaning(word: str) -> str:
     """The stem that stands for the word and for its usual synonyms."""
-    return _MEANING.get(root := stem(word), root)
+    return _MEANING.get(root := _root(word), root)
 
 
 _OPPOSITES = (
@@ -124,16 +107,18 @@ _OPPOSITES = (
     "start/stop ascending/descending eager/lazy absolute/relative uppercase/lowercase upper/lower "
     "explicit/implicit increase/decrease inclusive/exclusive stateful/stateless soft/hard run/skip "
     "strict/lenient static/dynamic parallel/sequential parallel/serial concurrent/sequential "
-    "single/multiple shared/separate encrypt/plaintext grant/deny pass/fail left/right min/max"
+    "single/multiple shared/separate encrypt/plaintext grant/deny pass/fail left/right min/max "
+    "valid/invalid mutable/immutable sensitive/insensitive secure/insecure connect/disconnect"
 )
 _PAIRS = {frozenset(map(meaning, pair.split("/"))) for pair in _OPPOSITES.split()}
-_NEGATIVE_PREFIXES = ("un", "non", "in", "im", "dis")
+_NEGATIVE_PREFIXES = ("un", "non")
+_DOUBTFUL_PREFIXES = ("in", "im", "dis")  # as often just a word's first letters: import, input, display
 # Adding one of these to a sentence can turn it round: "stop retrying", "skip the checks".
 REVERSALS = frozenset(
     map(
         meaning,
         _set("stop skip disable delete ignore reject refuse deny prevent block omit exclude off false not")
-        | _set("rarely seldom hardly"),
+        | _set("rarely seldom hardly none 别 无 無"),
     )
 )
 # Words too small to be terms. Either may come and go with the phrasing, but not replace the other.
@@ -164,11 +149,17 @@ CUMULATIVE = frozenset(
 
 @lru_cache(maxsize=1 << 14)
 def opposites(word: str) -> frozenset[str]:
-    """The meanings that this one excludes. Most of those made with a prefix are no words at all."""
+    """The meanings that this one may exclude. Most of those made with a prefix are no words at all."""
     found = {other for pair in _PAIRS if word in pair for other in pair - {word}}
-    for prefix in _NEGATIVE_PREFIXES:
+    for prefix in _NEGATIVE_PREFIXES + _DOUBTFUL_PREFIXES:
         if len(word) > 3:
             found.add(prefix + word)
         if word.startswith(prefix) and len(word) - len(prefix) > 3:
             found.add(word[len(prefix) :])
     return frozenset(found)
+
+
+def surely_opposite(one: str, other: str) -> bool:
+    """A likely opposite is enough to stop a merge, but only a sure one makes a contradiction."""
+    short, long = sorted((one, other), key=len)
+    return {one, other} in _PAIRS or any(long == prefix + short for prefix in _NEGATIVE_PREFIXES)
