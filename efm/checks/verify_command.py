@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from efm.core.text import one_line
 from efm.text import shell
+from efm.text.shell_grammar import simple_commands
 
 Finding = tuple[str, str]
 """`fail` or `warn`, and why."""
@@ -47,7 +48,7 @@ def _is_prose(command: str) -> bool:
 
 def _findings(command: str, allowed: Collection[str]) -> Iterator[Finding]:
     prose = _is_prose(command)  # its backticks are those of Markdown
-    calls = shell.simple_commands(command.replace("`", "") if prose else command, posix=True)
+    calls = simple_commands(command.replace("`", "") if prose else command, posix=True)
     if any(call.substitutes or "$(" in call.input or "`" in call.input for call in calls):
         yield _SUBSTITUTES
     for call in calls:

@@ -9,7 +9,7 @@ from efm.text.words import FOREIGN, stem, surprise, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.text.shell import Simple
+    from efm.text.shell_grammar import Simple
 
 _MOST_CHARACTERS = 12_000  # of a longer text, the start and the end are read
 _SMALL_EDIT = 1000
@@ -141,10 +141,10 @@ def printed_files(command: str) -> list[str]:
 
 
 def _calls(command: str) -> list[Simple]:
-    from efm.text import shell  # the hooks of prompts and edits do without it
+    from efm.text.shell_grammar import simple_commands  # the hooks of prompts and edits do without it
 
     try:
-        return [call for call in shell.simple_commands(command[:_MOST_CHARACTERS]) if call.words]
+        return [call for call in simple_commands(command[:_MOST_CHARACTERS]) if call.words]
     except RecursionError:  # a mistake here costs only a piece of advice
         return []
 

@@ -1,17 +1,34 @@
-"""Enough of the shell's grammar to see which programs a command line runs, and what kind each one is.
+"""Which programs a command line runs, however they are wrapped, and what kind each one is.
 
 Every Bash hook reads a command, and importing `re` would cost it more than the reading does.
 """
 
 from __future__ import annotations
 
+import os
+
+from efm.text.shell_grammar import Simple, Word, simple_commands
+
 KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done"}
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval", "pwsh", "powershell", "cmd", "su"}
 INTERPRETERS = {"python", "py", "pypy", "node", "perl", "ruby", "php"}
-# These start the program that follows. A runner does so in a project's environment, most after `run`.
-WRAPPERS = {
-    *("env", "sudo", "command", "exec", "nice", "nohup", "setsid", "stdbuf", "time", "timeout", "xargs"),
+# These start the program that follows. With each, its options that take a value.
+_WRAPPERS = {
+    **dict.fromkeys(("builtin", "command", "nohup", "setsid"), ""),
+    "doas": "-u",
+    "env": "-u -C --unset --chdir",
+    "exec": "-a",
+    "flock": "-w -E --timeout",
+    "ionice": "-c -n",
+    "nice": "-n",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
+    "time": "-f -o",
+    "timeout": "-s -k --signal --kill-after",
+    "xargs": "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter",
 }
+WRAPPERS = set(_WRAPPERS)
+# A runner starts a program in a project's environment, most after `run`.
 RUNNERS = {"uv", "uvx", "pipx", "poetry", "pdm", "hatch", "pipenv", "pixi", "conda", "bundle", "npx"}
 SEARCHERS = {"grep", "egrep", "rg", "ag", "ack"}
 # Programs that neither write to the files they are given nor run them, unless `WRITES_WITH` says so.
@@ -36,38 +53,70 @@ GIT_READERS = {"blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", 
 # Programs that only look, wait or move about: running one is no step of the work.
 IDLE = {*READERS, "cd", "pwd", "man", "sleep", "true", "efm"}
 
-_BLANKS = " \t\r\f\v"
-_SUBSTITUTIONS = ("$(", "`", "<(", ">(")  # between double quotes, only the first two
-_REDIRECTS = ("<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">", "&>>", "&>")
-_SEPARATORS = ("||", "|&", "|", ";", "&", "\n", "(", ")")
-_WORD_ENDS = frozenset(_BLANKS + "<>|;&\n()")
-_SPECIAL = _WORD_ENDS | frozenset("\"'`$\\")
+PRINTERS = {"echo", "printf", "write-host", "write-output"}
+
+_RUNNER_OPTIONS = "-p -n -e --python --with --from --spec --package --project --directory --group --extra"
+_GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace"
+# These join their operands to a script.
+_JOINERS = {"eval": "", "watch": "-n --interval", "ssh": "-p -i -o -l -F -J -L -R -D"}
+_DECLARERS = ("export", "local", "declare", "readonly")
+LONGEST_VALUE = 10_000
+_DEEPEST = 12
 
 
-class Simple:
-    """One program's call."""
+class Invocation:
+    """A program that will run: `words` are its name and arguments, and `folder` is where it runs.
 
-    def __init__(self, piped_from: Simple | None = None) -> None:
-        self.words: list[str] = []
-        self.sources: list[str] = []  # files on its standard input
-        self.outputs: list[str] = []
-        self.input = ""  # from a here-document or here-string
-        self.piped_from = piped_from
-        self.diverted = False  # its standard output goes to a file
-        self.substitutes = False  # a word holds another command
-        self.expanded: list[str] = []  # the words in which the shell may fill in a variable or braces
-        self.unclosed = False  # a quote has no end
-
-
-def simple_commands(script: str, *, posix: bool = False) -> list[Simple]:
-    """All of them, those inside `$(...)` included. A syntax error gives the likeliest reading.
-
-    Unless `posix`, a backslash before a letter is kept, since it may be in a Windows path.
-    Raises RecursionError if substitutions are nested hundreds deep.
+    `front` is what came before: settings, wrappers, and git's own options. `simple` is the call as written,
+    and `full` its words with variables filled in. `inner` are the calls that it starts in turn: as a shell
+    does from the `script` words or its input, and as `find -exec` does.
     """
-    reader = _Reader(script, posix)
-    reader.read()
-    return reader.found
+
+    def __init__(self, simple: Simple, full: list[str], folder: str) -> None:
+        self.simple = simple
+        self.full = full
+        self.words = words = unwrapped(full)
+        self.front = full[: len(full) - len(words)]
+        self.program = program(words[0]) if words else ""
+        if self.program == "git":
+            self.words = [words[0], *_operands(words[1:], _GIT_OPTIONS)]
+            self.front += words[1 : len(words) - len(self.words) + 1]
+        for option, value in zip(self.front, self.front[1:], strict=False):
+            if option in ("-C", "--chdir", "--directory"):
+                folder = _moved(folder, value)
+        self.folder = folder
+        self.outputs = simple.outputs
+        self.source: Invocation | None = None  # what is piped into it
+        self.script: list[str] = []
+        self.inner: list[Invocation] = []
+
+    @property
+    def fed(self) -> str:
+        """The text on its standard input, as far as the command line shows it."""
+        return self.simple.input or (self.source.printed if self.source else "")
+
+    @property
+    def printed(self) -> str:
+        if self.program in PRINTERS:
+            return " ".join(_operands(self.words[1:], "")).replace("\\n", "\n").removeprefix("%s\n")
+        return self.fed if self.program in ("cat", "tee") else ""
+
+
+def invocations(script: str, folder: str = "", variables: dict[str, str] | None = None) -> list[Invocation]:
+    """Every call that will run, in order: also in loops, subshells, `$(...)`, `sh -c` and a shell's input.
+
+    One that only sets a variable or redirects has no words. Raises RecursionError if nested too deeply.
+    """
+    return flattened(outermost(script, folder, variables))
+
+
+def outermost(script: str, folder: str = "", variables: dict[str, str] | None = None) -> list[Invocation]:
+    """Without those that are `inner` to another."""
+    return _Shell(folder, variables or {}, 0).run(script)
+
+
+def flattened(calls: list[Invocation]) -> list[Invocation]:
+    return [each for call in calls for each in (call, *flattened(call.inner))]
 
 
 def program(word: str) -> str:
@@ -77,143 +126,136 @@ def program(word: str) -> str:
     return bare if bare in INTERPRETERS else "awk" if name == "gawk" else name
 
 
-def unwrapped(words: list[str]) -> list[str]:
+def unwrapped(words: list[str], *, runners: bool = True) -> list[str]:
     """Without the keywords, settings and programs in front that only start another."""
-    while words[1:]:
-        first, second = words[:2]
-        if (first in RUNNERS and second in ("run", "exec")) or (program(first), second) == ("python", "-m"):
-            words = words[2:]
-        elif first in KEYWORDS or first in WRAPPERS or first in ("npx", "uvx") or "=" in first:
-            words = words[2 if first == "timeout" else 1 :]
+    while words:
+        name, rest = program(words[0]), words[1:]
+        if words[0] in KEYWORDS or is_setting(words[0]):
+            pass
+        elif name == "function":
+            rest = rest[1:]
+        elif name in WRAPPERS and not (name == "command" and rest[:1] in (["-v"], ["-V"])):
+            if not (rest := _operands(rest, _WRAPPERS[name])[name in ("timeout", "flock") :]):
+                break
+        elif runners and rest[1:] and name == "python" and rest[0] == "-m":
+            rest = rest[1:]
+        elif runners and rest and name in RUNNERS and (name in ("npx", "uvx") or rest[0] in ("run", "exec")):
+            rest = _operands(rest[name not in ("npx", "uvx") :], _RUNNER_OPTIONS)
         else:
             break
+        words = rest
     return words
 
 
-class _Reader:
-    def __init__(self, script: str, posix: bool) -> None:
-        self.script = script
-        self.posix = posix
-        self.at = 0
-        self.found: list[Simple] = []
-        self.documents: list[tuple[Simple, str]] = []
+def is_setting(word: str) -> bool:
+    name, sign, _ = word.partition("=")
+    return bool(sign) and name.isidentifier()
 
-    def read(self, closer: str = "") -> None:
-        command, redirect, depth = Simple(), "", 0
-        while character := self.script[self.at : self.at + 1]:
-            if character == closer and not depth:
-                self.at += 1
-                break
-            if character in _BLANKS:
-                self.at += 1
-            elif character == "#":
-                self._take_line()
-            elif self._take(("\\\n",)):
-                continue
-            elif sign := self._take_redirect():
-                redirect = sign
-            elif separator := self._take(_SEPARATORS):
-                depth += (separator == "(") - (separator == ")" and depth > 0)
-                self.found.append(command)
-                command, redirect = Simple(command if separator in ("|", "|&") else None), ""
-                if separator == "\n":
-                    self._take_documents()
-            else:
-                self._place(self._word(closer, command), redirect, command)
-                redirect = ""
-        self.found.append(command)
 
-    def _place(self, word: str, redirect: str, command: Simple) -> None:
-        sign = redirect.lstrip("0123456789")
-        if not sign:
-            command.words.append(word)
-        elif sign == "<<<":
-            command.input += word
-        elif sign.startswith("<<"):
-            self.documents.append((command, word.replace("\\", "")))
-        elif sign == "<":
-            command.sources.append(word)
-        elif ">" in sign and not (sign == ">&" and (word.isdigit() or word == "-")):
-            command.outputs.append(word)
-            command.diverted |= redirect[0] in "1>&"
+def _operands(arguments: list[str], with_value: str) -> list[str]:
+    """What follows the options at the start."""
+    at, valued = 0, with_value.split()
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in valued else 1
+    return arguments[at:]
 
-    def _word(self, closer: str, command: Simple) -> str:
-        pieces, quoted, expands = [], False, False
-        while character := self.script[self.at : self.at + 1]:
-            start = self.at
-            if character == closer and not quoted:
-                break
-            if opener := self._take(_SUBSTITUTIONS[:2] if quoted else _SUBSTITUTIONS):
-                self.read("`" if opener == "`" else ")")
-                command.substitutes = True
-                pieces.append(self.script[start : self.at])
-            elif character in _WORD_ENDS and not quoted:
-                break
-            elif character == '"':
-                quoted = not quoted
-                self.at += 1
-            elif character == "'" and not quoted:
-                pieces.append(self._take_until("'", start + 1))
-                command.unclosed |= not self._take(("'",))
-            elif character == "\\":
-                pieces.append(self._take_escape(quoted))
-            else:
-                pieces.append(self._take_plain())
-                expands |= character == "$" or (not quoted and "{" in pieces[-1])
-        word = "".join(pieces)
-        command.unclosed |= quoted
-        if expands:
-            command.expanded.append(word)
-        return word
 
-    def _take(self, signs: tuple[str, ...]) -> str:
-        """The first of these that stands here, if any does."""
-        if not self.script.startswith(signs, self.at):
+def _moved(folder: str, target: str) -> str:
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(target.replace("\0", ""))))
+
+
+class _Shell:
+    """Follows a script as far as its text tells: the folder, the variables, and the files that it writes."""
+
+    def __init__(self, folder: str, variables: dict[str, str], depth: int) -> None:
+        # By subshell: the last folder, the stack of `pushd`, and the present folder.
+        self.folders: dict[tuple[int, ...], list[str]] = {(): [folder, folder]}
+        self.variables = dict(variables)
+        self.depth = depth
+        self.written: dict[str, str] = {}
+
+    def run(self, script: str) -> list[Invocation]:
+        calls: dict[Simple | None, Invocation] = {}
+        for simple in simple_commands(script):
+            scope = simple.scope
+            while scope not in self.folders:
+                scope = scope[:-1]
+            folders = self.folders[simple.scope] = list(self.folders[scope])
+            words = [part for word in simple.words for part in self._expanded(word, simple)]
+            call = calls[simple] = Invocation(simple, words, folders[-1])
+            call.outputs = [self._filled(path) for path in simple.outputs]
+            call.source = calls.get(simple.piped_from)
+            if "xargs" in call.front and call.words:
+                given = call.fed.split()
+                call.words, call.full = call.words + given, call.full + given
+            self._start_inner(call)
+            self._remember(call, folders)
+        return list(calls.values())
+
+    def _remember(self, call: Invocation, folders: list[str]) -> None:
+        name, operands = call.program, [word for word in call.words[1:] if word == "-" or word[:1] != "-"]
+        if name in ("cd", "pushd"):
+            target = folders[0] if operands == ["-"] else _moved(folders[-1], [*operands, "~"][0])
+            folders[0] = folders[-1]
+            folders[len(folders) - (name == "cd") :] = [target]
+        elif name == "popd" and folders[2:]:
+            folders[0] = folders.pop()
+        elif name == "for" and operands:
+            self.variables[operands[0]] = " ".join(operands[2:])[:LONGEST_VALUE]
+        elif not name or name in _DECLARERS:
+            for key, _, value in (word.partition("=") for word in call.full if is_setting(word)):
+                self.variables[key] = value[:LONGEST_VALUE]
+        for path in call.outputs + (operands if name == "tee" else []):
+            self.written[_moved(call.folder, path)] = call.printed
+
+    def _start_inner(self, call: Invocation) -> None:
+        if self.depth > _DEEPEST:
+            raise RecursionError
+        if text := self._script_of(call):
+            if len(text) > len(call.simple.script) + LONGEST_VALUE:  # variables that fill each other in
+                raise RecursionError
+            call.inner = _Shell(call.folder, self.variables, self.depth + 1).run(text)
+        elif call.program in ("find", "fd"):
+            starts = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
+            for at in (at for at, word in enumerate(call.words) if word in starts):
+                rest = [*call.words[at + 1 :], ";"]
+                end = next(end for end, word in enumerate(rest) if word in (";", "+", *starts))
+                call.inner.append(Invocation(Simple("", ()), rest[:end], call.folder))
+                self._start_inner(call.inner[-1])
+
+    def _script_of(self, call: Invocation) -> str:
+        """The script that the call has a shell run. Notes the words that hold it."""
+        name, words = call.program, call.words
+        if name in _JOINERS:
+            call.script = _operands(words[1:], _JOINERS[name])[name == "ssh" :]
+            return " ".join(call.script) or call.fed
+        if name in READERS or name in ("git", "gh", "efm"):
             return ""
-        sign = next(sign for sign in signs if self.script.startswith(sign, self.at))
-        self.at += len(sign)
-        return sign
+        # The shell may come later, as in `docker exec box sh -c`.
+        at = next((at for at, word in enumerate(words) if program(word) in SHELLS), len(words))
+        for position, word in enumerate(words[at + 1 :], at + 2):
+            short = word[:1] == "-" and word[1:].isalpha() and word.islower() and "c" in word
+            if short or word.lower() in ("/c", "-command", "--command"):
+                rest = _operands(words[position:], "")
+                call.script = rest if program(words[at]) in ("cmd", "pwsh", "powershell") else rest[:1]
+                return " ".join(call.script)
+        is_shell = name in (*SHELLS, "source", ".")
+        files = _operands(words[1:], "-o") + call.simple.sources if is_shell else words
+        if at < len(words) and (not _operands(words[at + 1 :], "-o") or "-s" in words[at:]) and call.fed:
+            return call.fed
+        return self.written.get(_moved(call.folder, files[0]), "") if files and self.written else ""
 
-    def _take_redirect(self) -> str:
-        """With the number of the stream, as in `2>`."""
-        start = self.at
-        while self.script[self.at : self.at + 1].isdigit():
-            self.at += 1
-        if self.script.startswith(_SUBSTITUTIONS, self.at) or not self._take(_REDIRECTS):
-            self.at = start
-        return self.script[start : self.at]
+    def _expanded(self, word: str, simple: Simple) -> list[str]:
+        if word not in simple.expanded or (filled := self._filled(word)) == word:
+            return [word]
+        assert isinstance(word, Word)
+        splits = not is_setting(word) and simple.script[word.start : word.end] == word
+        return [Word(part).at(word.start, word.end) for part in (filled.split() if splits else [filled])]
 
-    def _take_plain(self) -> str:
-        script, start = self.script, self.at
-        end = start + 1
-        while end < len(script) and script[end] not in _SPECIAL:
-            end += 1
-        self.at = end
-        return script[start:end]
+    def _filled(self, word: str) -> str:
+        """With the variables whose values are known."""
+        if "$" not in word or not self.variables:
+            return word
+        import re
 
-    def _take_escape(self, quoted: bool) -> str:
-        following = self.script[self.at + 1 : self.at + 2]
-        in_path = not self.posix and (following.isalnum() or following in "._")
-        if not following or (following not in '$`"\\\n' if quoted else in_path):
-            self.at += 1
-            return "\\"
-        self.at += 2
-        return following.strip("\n")
-
-    def _take_until(self, sign: str, start: int) -> str:
-        """The sign itself stays unread."""
-        end = self.script.find(sign, start)
-        self.at = len(self.script) if end < 0 else end
-        return self.script[start : self.at]
-
-    def _take_line(self) -> str:
-        return self._take_until("\n", self.at)
-
-    def _take_documents(self) -> None:
-        for command, delimiter in self.documents:
-            lines = []
-            while self.at < len(self.script) and (line := self._take_line()).strip() != delimiter:
-                lines.append(line)
-                self.at += 1
-            command.input += "\n".join(lines)
-        self.documents.clear()
+        return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda use: self.variables.get(use[1] or use[2], use[0]), word)

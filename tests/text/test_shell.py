@@ -1,3 +1,4 @@
+import os
 import shlex
 
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 from tree_sitter import Language, Parser
 
 from efm.delivery import cue
-from efm.text.shell import simple_commands, unwrapped
+from efm.text.shell import invocations, unwrapped
+from efm.text.shell_grammar import simple_commands
 
 BASH = Parser(Language(tree_sitter_bash.language()))
 
@@ -65,3 +67,50 @@ def test_what_only_starts_a_program_is_left_out(start):
 def test_only_output_that_reaches_the_agent_is_printed():
     assert cue.printed_files("cat a 2>/dev/null; cat b > c; head < d; cat ''") == ["a", "d"]
     assert cue.printed_files("$(" * 5000) == []
+
+
+def commits(script):
+    return [call.folder for call in invocations(script, "top") if call.words[:2] == ["git", "commit"]]
+
+
+@pytest.mark.parametrize(
+    ("script", "folder"),
+    [
+        ("git add . && git commit -m x", "top"),
+        ("cd a; git -C b -c user.name=x --no-pager commit", "top/a/b"),
+        ("(cd a && make); git commit", "top"),
+        ("(cd a && (git commit))", "top/a"),
+        ("x=$(cd a; pwd); git commit", "top"),
+        ("cd a; cd b; cd -; git commit", "top/a"),
+        ("pushd a; pushd b; popd; git commit", "top/a"),
+        ("D=a; cd $D; sudo -u me env -C b A=1 timeout -k 1 5 git commit", "top/a/b"),
+        ("""bash -euo pipefail -c "cd a && sh -c 'git commit'" """, "top/a"),
+        ("sh -c 'cd a'; git commit", "top"),
+        ("bash <<'END'\ncd a\ngit commit\nEND", "top/a"),
+        ("cat <<END |\ngit commit\nEND\nsh", "top"),
+        ("cat > x.sh <<END\ngit commit\nEND\nsh ./x.sh", "top"),
+        ("cat <<END\n$(git commit)\nEND", "top"),
+        ("echo $((1<<2))\ngit commit", "top"),
+        (r"echo $'it\'s'; git commit", "top"),
+        ("for f in a b; do git commit $f; done", "top"),
+        ("C='git commit'; $C", "top"),
+        ("echo commit | xargs -n 1 git", "top"),
+        (r"find . -exec git commit {} \;", "top"),
+    ],
+)
+def test_a_call_is_found_with_its_folder(script, folder):
+    assert commits(script) == [os.path.normpath(folder)]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["echo git commit", "ls # git commit", "cat <<'END'\n$(git commit)\nEND", "sh x.sh 'git commit'"],
+)
+def test_a_mention_is_no_call(script):
+    assert commits(script) == []
+
+
+@pytest.mark.parametrize("script", ["X='eval $X $X $X'; eval $X", "(" * 5000, "eval " * 100])
+def test_nesting_without_end_is_refused(script):
+    with pytest.raises(RecursionError):
+        invocations(script)

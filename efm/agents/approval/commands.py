@@ -9,7 +9,7 @@ from efm.agents.approval import efm_calls
 from efm.core.project import STORE, user_home
 from efm.guards.waivers import waived_ids
 from efm.text import shell
-from efm.text.shell import Simple, simple_commands
+from efm.text.shell_grammar import Simple, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

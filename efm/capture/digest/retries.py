@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from efm.text.shell import IDLE, simple_commands
+from efm.text.shell import IDLE
+from efm.text.shell_grammar import simple_commands
 
 _PATIENCE = 6  # commands after which a success no longer answers the failure
 _LONGEST_COMMAND = 600  # a longer one is a script, written for the occasion

@@ -10,7 +10,7 @@ from efm.agents.claude.payloads import ClaudeEvent
 from efm.agents.event import Reply
 from efm.core.project import Project, user_home
 from efm.store import Store
-from efm.text.shell import simple_commands
+from efm.text.shell_grammar import simple_commands
 
 
 @pytest.fixture
