@@ -32,6 +32,7 @@ def merged(group: Sequence[Record]) -> Json:
         "source": _union(record.source for record in group),
         "tags": _union((record.tags for record in group), str.casefold),
         "triggers": _union((record.triggers for record in group), str.casefold),
+        "situations": _union((record.situations for record in group), str.casefold),
         "links": [link for link in _union(record.links for record in group) if link not in ids],
         "created_at": min(filter(None, (record.created_at for record in group)), default=None),
         "last_verified": min(filter(None, verified)) if all(verified) else None,
@@ -44,7 +45,7 @@ def left_out(group: Sequence[Record], entry: Record) -> list[str]:
     """The values of the originals that the new entry has no room for, such as a second `verify` command."""
     merged_already = {"id", "_meta", "type", "classification", "severity", "title", "content", "rule"}
     merged_already |= {"implication", "source", "tags", "triggers", "links", "paths", "guard"}
-    merged_already |= {"created_at", "last_verified"}
+    merged_already |= {"situations", "created_at", "last_verified"}
     return [
         f"{key} of {record.id}: {one_line(str(value), 200)}"
         for record in group

@@ -116,6 +116,7 @@ def say_entry(data: Json, *, full: bool = True) -> None:
         rows |= {
             name.title(): ", ".join(data.get(name) or []) for name in ("tags", "paths", "triggers", "links")
         }
+        rows["Situations"] = " | ".join(record.situations)
         if guard:
             rows["Guard"] = (
                 f"{guard.get('action') or 'deny'} on {guard.get('on') or 'edit'}: {guard.get('forbid')}"

@@ -50,6 +50,12 @@ _OPTIONS = [
         help="A glob where it applies; repeatable.",
     ),
     click.option("--trigger", "triggers", multiple=True, help="Text of a command or error that recalls it."),
+    click.option(
+        "--situation",
+        "situations",
+        multiple=True,
+        help="A moment at which it matters, in the words of that prompt, edit or error; repeatable.",
+    ),
     click.option("--link", "links", multiple=True, help="The id of a related entry; repeatable."),
     click.option(
         "--guard", metavar="REGEX|JSON", help="What edits must not introduce, or a whole guard object."

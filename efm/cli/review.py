@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _KEYS = "[a]pprove  [e]dit  [r]eject  [s]kip  [q]uit"
 _TEXTS = ("title", "type", "classification", "severity", "rule", "implication")
-_LISTS = ("content", "source", "paths", "tags", "triggers")
+_LISTS = ("content", "source", "paths", "tags", "triggers", "situations")
 
 
 @command(example="efm review")

@@ -46,6 +46,13 @@ class Record:
         self.meta: Json = get("_meta") or {}
 
     @property
+    def situations(self) -> list[str]:
+        """Moments at which it matters. EFM 4.0 stores anything under this name; only text counts."""
+        given = self.data.get("situations")
+        items = given if isinstance(given, list) else [given]
+        return [text for item in items if isinstance(item, str) and (text := item.strip())]
+
+    @property
     def archived(self) -> bool:
         """Finished but still true: searchable, and otherwise out of the way."""
         return bool(self.meta.get("archived"))
@@ -85,7 +92,7 @@ class Record:
     @property
     def substance(self) -> tuple[object, ...]:
         """What it says, how firmly, and where and when it applies: all that a merge must keep."""
-        return self.text, self.urgency, self.triggers, self.paths, self.guard
+        return self.text, self.urgency, self.triggers + self.situations, self.paths, self.guard
 
     @property
     def topics(self) -> list[str]:

@@ -50,6 +50,16 @@ def normalise(raw: Json, notes: list[str] | None = None) -> Json:
     return data
 
 
+def with_situations(data: Json) -> Json:
+    """Input, with its situations in the standard spelling. Not for lines of the log: EFM 4.0 keeps the field
+    as it finds it, and both versions must make the same of every line."""
+    keys = [key for key in data if key.strip().lower() == "situations"]
+    if not keys:
+        return data
+    rest = {key: value for key, value in data.items() if key not in keys}
+    return {**rest, "situations": [text for key in keys for text in _texts("situations", data[key])]}
+
+
 def _texts(key: str, value: object) -> list[str]:
     texts = []
     for item in value if isinstance(value, list) else [value]:

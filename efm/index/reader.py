@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     Brief = tuple[int, str, int, str, int]  # an entry's number, id, urgency, stamp and state
     Placed = tuple[str, str, str | None, int, str, int, str, int]  # pattern, reason, creation time, a Brief
 
-FORMAT = f"{__version__}/2"  # an index in any other format is rebuilt, never migrated
+FORMAT = f"{__version__}/3"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
-TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs")
+TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs", "situations")
 
 _BRIEF = "n, id, urgency, stamp, state"
 _PLACED = (

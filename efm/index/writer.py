@@ -95,7 +95,7 @@ class Writer:
             return
         text = record.text
         stamp = _key(f"{text}\n{record.urgency}{record.guard or ''}")
-        text_key = _key("\n".join([text, *record.tags]))
+        text_key = _key("\n".join([text, *record.tags, *record.situations]))
         self._rows["entries"].append(
             (*row, record.urgency, record.created_at, stamp, text_key, _stated(record))
         )
@@ -219,6 +219,7 @@ def _fts_row(n: int, record: Record) -> tuple[Any, ...]:
         "\n".join(record.content + record.triggers),
         " ".join(record.tags),
         " ".join([record.id, *record.source, *record.paths]),
+        "\n".join(record.situations),
     )
     return -n if record.deprecated else n, *map(searchable, columns)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 # The canonical form is a stored format: hashes in users' logs depend on this order staying as it is.
+# A field added since, such as `situations`, is sorted among the unknown ones, as older versions sort it.
 _ORDER = (
     *("id", "type", "classification", "severity", "title", "content", "rule", "implication", "verify"),
     *("source", "tags", "paths", "triggers", "guard", "links", "created_at", "last_verified", "deprecated"),

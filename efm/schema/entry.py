@@ -11,8 +11,9 @@ from pydantic_core import ErrorDetails
 
 from efm.core import limits
 from efm.core.errors import InvalidError
+from efm.core.record import Record
 from efm.core.sources import FORMS
-from efm.core.tolerant import normalise
+from efm.core.tolerant import normalise, with_situations
 
 ID_PATTERN = r"^[a-z]+-[a-z0-9_]{1,80}-[0-9a-f]{8}$"
 Text = Annotated[str, StringConstraints(min_length=1, max_length=10_000)]
@@ -80,6 +81,8 @@ class NewEntry(BaseModel):
     """Globs where it applies. Default: the files that it cites or names."""
     triggers: list[Name] = Field(default=[], max_length=100)
     """Literal strings; a command or an error that contains one recalls the entry."""
+    situations: list[Name] = Field(default=[], max_length=100)
+    """Moments at which it matters, each in the words that a prompt, an edit or an error would then hold."""
     guard: Guard | None = None
     """A mechanical check. An edit guard needs `paths`."""
     links: list[Name] = Field(default=[], max_length=200)
@@ -131,13 +134,17 @@ class Entry(BaseModel):
     deprecated: bool = False
     meta: dict[str, Any] = Field(default={}, alias="_meta")
 
+    @property
+    def situations(self) -> list[str]:
+        return Record(self.model_extra or {}).situations
+
     def to_dict(self) -> dict[str, Any]:
         """The entry as `efm show --json` prints it."""
         return self.model_dump(exclude_unset=True)
 
 
 FIELDS = tuple(field.alias or name for name, field in NewEntry.model_fields.items())
-_OPTIONAL = ("paths", "triggers", "guard", "links")
+_OPTIONAL = ("paths", "triggers", "situations", "guard", "links")
 _FIXES = {
     "id": "leave it out, and EFM makes one",
     "type": "use decision, lesson, constraint, risk or fact",
@@ -146,6 +153,7 @@ _FIXES = {
     "title": "state the claim in 1 to 120 characters, and move detail to content",
     "content": "give 1 to 6 bullets",
     "source": f"cite at least one of: {FORMS}",
+    "situations": "give a few short strings, each one moment at which the entry matters",
     "guard": 'write it like {"forbid": "regex", "on": "edit", "action": "deny"}',
 }
 
@@ -182,6 +190,8 @@ def tolerate(raw: object, only: set[str] | None = None) -> dict[str, Any]:
     try:
         limits.check_nesting(raw)
         data = normalise(dict(raw), notes)
+        if only is None or "situations" in only:
+            data = with_situations(data)
     except ValueError as error:
         raise InvalidError(str(error)) from None
     if unreadable := [note for note in notes if only is None or note.partition(":")[0] in only]:

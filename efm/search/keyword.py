@@ -11,7 +11,7 @@ from efm.index import fulltext
 from efm.index.reader import DEPRECATED, Index
 from efm.text.terms import words
 
-_COLUMN_WEIGHTS = {"title": 2.0, "rule": 1.0, "content": 1.0, "tags": 2.0, "refs": 1.0}
+_COLUMN_WEIGHTS = {"title": 2.0, "rule": 1.0, "content": 1.0, "tags": 2.0, "refs": 1.0, "situations": 1.0}
 _MOST_TERMS = 256  # of a pasted page, only the start is looked up
 _RAREST = 32
 _POSTINGS = 2500  # rows scored in full; terms beyond that only refine the order of a pool
@@ -113,7 +113,8 @@ def by_scan(index: Index, terms: list[str], limit: int, *, retired: bool) -> dic
 
 def everything(record: Record) -> str:
     """All of an entry that a search looks at."""
-    return "\n".join([record.text, *record.triggers, *record.tags, *record.source, *record.paths, record.id])
+    cues = [*record.triggers, *record.situations, *record.tags]
+    return "\n".join([record.text, *cues, *record.source, *record.paths, record.id])
 
 
 def _starting(terms: list[str], text: str) -> list[str]:

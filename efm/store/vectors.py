@@ -138,7 +138,7 @@ def _text(record: Record) -> str:
         for line in lines
         if not any(len(other) > len(line) and other.startswith(line.rstrip("…")) for other in lines)
     ]
-    return "\n".join([*kept, ", ".join(record.tags)]).strip()
+    return "\n".join([*kept, *record.situations, ", ".join(record.tags)]).strip()
 
 
 def _missing(index: Index, space: Space) -> list[str]:
