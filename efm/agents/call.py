@@ -59,6 +59,14 @@ class Call:
         rules: Json = self._rules["rules"] if self.index and self._rules else {}
         return rules
 
+    @property
+    def has_guards(self) -> bool:
+        """Whether an entry may have a guard."""
+        try:
+            return not self.index or bool(self.index.meta["totals"]["guards"])
+        except sqlite3.DatabaseError:
+            return True
+
     def guarded(self, on: str, path: str | None, text: str) -> list[Record]:
         """The live entries whose guard on "edit" (of `path`) or "command" could match the text."""
         try:

@@ -6,6 +6,7 @@ from efm.agents.edits import proposed
 from efm.core.text import one_line
 from efm.guards import ruleset_cache
 from efm.guards.changes import Change, command_text
+from efm.schema.settings import ruleset_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,22 @@ _HEADINGS = {
 
 
 def guard(call: Call) -> None:
-    if call.event.kind == "command":
-        _judge(call, "command", Change("", None, command_text(call.event.command)))
+    if call.event.kind == "command" and (call.has_guards or ruleset_files(call.project, call.config)):
+        _judge(call, "command", Change("", None, _spelled_out(call.event.command)))
     for edit in call.event.edits:
         _judge(call, "edit", proposed(call, edit))
+
+
+def _spelled_out(command: str) -> str:
+    """A text with all that a guard could find in the command, to rule most guards out by."""
+    from efm.text import shell
+
+    try:
+        spellings = [call.spellings() for call in shell.invocations(command)]
+    except RecursionError:
+        spellings = []
+    plain = (" | ".join(" ".join(each[which]) for each in spellings) for which in (0, -1))
+    return "\n".join([command_text(command), *plain])
 
 
 def _judge(call: Call, on: str, change: Change | None) -> None:
@@ -39,12 +52,12 @@ def _judge(call: Call, on: str, change: Change | None) -> None:
     from efm.guards.engine import guards_of, introduced
 
     guards = [guard for guard in guards_of(records) if guard.on == on]
-    violations, skipped = introduced(guards, [change], _PATIENCE)
-    if violations and on == "command" and "efm" in change.after:
-        from efm.agents.approval.commands import only_calls_efm
+    if on == "command":
+        from efm.guards.commands import broken
 
-        if only_calls_efm(change.after):  # searching for a rule, or editing it, quotes what it forbids
-            violations = [violation for violation in violations if "efm" in violation.matched]
+        violations, skipped = broken(guards, call.event.command, _PATIENCE)
+    else:
+        violations, skipped = introduced(guards, [change], _PATIENCE)
     _answer(call, on, violations)
     if skipped:
         causes = "; ".join(f"{skip.guard.record.id}: {skip.reason}" for skip in skipped[:_MOST_RULES])

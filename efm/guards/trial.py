@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 
 from efm.core import globs
 from efm.core.errors import InvalidError
@@ -14,13 +14,18 @@ from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
 from efm.guards import literals
-from efm.guards.changes import Change, as_text, command_text, is_guarded, read_file, size_limit, visible
+from efm.guards.changes import Change, as_text, is_guarded, read_file, size_limit, visible
+from efm.guards.commands import broken
 from efm.guards.engine import Guard, introduced
 from efm.guards.stress import stress_texts
 from efm.guards.timer import TOO_SLOW, search_all
 
 _SURVEY_SECONDS = 5.0
 _SURVEY_BATCH = 200
+_ONLY_WHAT_RUNS = (
+    " A command guard sees what will run. It sees a message only if its pattern names the command that "
+    "takes it, as in `git commit.*WIP`."
+)
 
 
 def review_guard(project: Project, record: Record) -> list[Notice]:
@@ -74,14 +79,21 @@ def _try_examples(guard: Guard, kind: str) -> None:
     examples = (guard.record.guard or {}).get(kind) or []
     if not isinstance(examples, list) or not all(isinstance(example, str) for example in examples):
         raise InvalidError(f"guard.{kind} must be a list of text.")
-    texts = [command_text(example) if guard.on == "command" else tidy(example) for example in examples]
-    answers = search_all([(guard.record.id, guard.forbid, guard.unless, text) for text in texts])
+    answers: Sequence[Sized]
+    if guard.on == "command":
+        outcomes = (broken([guard], example) for example in examples)
+        answers = [skipped[0].reason if skipped else found for found, skipped in outcomes]
+    else:
+        answers = search_all([(guard.record.id, guard.forbid, guard.unless, tidy(text)) for text in examples])
     for example, answer in zip(examples, answers, strict=True):
         if isinstance(answer, str):
             raise InvalidError(f"guard.{kind}: {answer} on {example!r:.80}. Simplify the pattern.")
         if bool(answer) != (kind == "bad"):
             fault = "flags its good" if answer else "does not flag its bad"
-            raise InvalidError(f"guard {fault} example {example!r:.200}. Correct the pattern or the example.")
+            advice = "Correct the pattern or the example." + (
+                _ONLY_WHAT_RUNS if guard.on == "command" else ""
+            )
+            raise InvalidError(f"guard {fault} example {example!r:.200}. {advice}")
 
 
 def _survey(project: Project, guard: Guard) -> list[Notice]:

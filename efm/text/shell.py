@@ -60,7 +60,7 @@ _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace"
 # These join their operands to a script.
 _JOINERS = {"eval": "", "watch": "-n --interval", "ssh": "-p -i -o -l -F -J -L -R -D"}
 _DECLARERS = ("export", "local", "declare", "readonly")
-LONGEST_VALUE = 10_000
+_LONGEST_VALUE = 10_000
 _DEEPEST = 12
 
 
@@ -89,6 +89,17 @@ class Invocation:
         self.source: Invocation | None = None  # what is piped into it
         self.script: list[str] = []
         self.inner: list[Invocation] = []
+
+    def spellings(self) -> list[list[str]]:
+        """Its words, with less and less in front. A runner stays, since it makes the call another."""
+        bare = unwrapped(self.full, runners=False)
+        front = self.full[: len(self.full) - len(bare)]
+        starts = [at for at, word in enumerate(front) if word in WRAPPERS or is_setting(word)]
+        found = [self.full[at:] for at in starts[:_DEEPEST]] + [bare]
+        if self.words and bare[0] is self.words[0]:
+            installed = bare[0].startswith(("/bin/", "/usr/", "/opt/"))
+            found.append([bare[0].rpartition("/")[2] if installed else bare[0], *self.words[1:]])
+        return found
 
     @property
     def fed(self) -> str:
@@ -201,10 +212,10 @@ class _Shell:
         elif name == "popd" and folders[2:]:
             folders[0] = folders.pop()
         elif name == "for" and operands:
-            self.variables[operands[0]] = " ".join(operands[2:])[:LONGEST_VALUE]
+            self.variables[operands[0]] = " ".join(operands[2:])[:_LONGEST_VALUE]
         elif not name or name in _DECLARERS:
             for key, _, value in (word.partition("=") for word in call.full if is_setting(word)):
-                self.variables[key] = value[:LONGEST_VALUE]
+                self.variables[key] = value[:_LONGEST_VALUE]
         for path in call.outputs + (operands if name == "tee" else []):
             self.written[_moved(call.folder, path)] = call.printed
 
@@ -212,7 +223,7 @@ class _Shell:
         if self.depth > _DEEPEST:
             raise RecursionError
         if text := self._script_of(call):
-            if len(text) > len(call.simple.script) + LONGEST_VALUE:  # variables that fill each other in
+            if len(text) > len(call.simple.script) + _LONGEST_VALUE:  # variables that fill each other in
                 raise RecursionError
             call.inner = _Shell(call.folder, self.variables, self.depth + 1).run(text)
         elif call.program in ("find", "fd"):
@@ -249,7 +260,7 @@ class _Shell:
         if word not in simple.expanded or (filled := self._filled(word)) == word:
             return [word]
         assert isinstance(word, Word)
-        splits = not is_setting(word) and simple.script[word.start : word.end] == word
+        splits = "$(" not in filled and not is_setting(word) and simple.script[word.start : word.end] == word
         return [Word(part).at(word.start, word.end) for part in (filled.split() if splits else [filled])]
 
     def _filled(self, word: str) -> str:

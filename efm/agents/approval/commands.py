@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from efm.agents.approval import efm_calls
 from efm.core.project import STORE, user_home
 from efm.guards.waivers import waived_ids
 from efm.text import shell
-from efm.text.shell_grammar import Simple, simple_commands
+from efm.text.mentions import mentioned, without_prose
+from efm.text.shell import Invocation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_SHELLS = {*shell.SHELLS, "watch"}
-_WRAPPERS = shell.WRAPPERS | shell.RUNNERS
 # These may change other things, but not the files that they are given.
-_READERS = {*shell.READERS, "for", "gh"}
-_GIT_READERS = {*shell.GIT_READERS, "add", "commit"}
+_READERS = {*shell.READERS, "for", "gh", "cd", "pushd", "export", "case"}
+_GIT_READERS = {*shell.GIT_READERS, "add", "commit", "tag"}
 _WRITE_WITH = {
     **shell.WRITES_WITH,
     "yq": r"(?s)(-[a-zA-Z]*[is]|--in-?place|--split).*",
@@ -33,6 +31,8 @@ _WRITES_IN_CODE = (
     r"""(?i)open\([^)]*["'>][wax>]|write|append_?file|dump\("""
     r"|unlink|remove|rmtree|rename|replace\(|truncate|copy|move"
 )
+# After a name or a bracket, it is an attribute: `self.memory`.
+_STORE_IN_CODE = rf"(?<![\w)\]?]){re.escape(STORE)}(?![\w(-])[\w./\\-]*"
 _CONSENTS_IN_CODE = r"\b((revoke_)?consent|allow_(client|remote|download))\s*\("
 _SAVES_IN_CODE = (
     r"\.(add|update|deprecate|archive|restore|purge|approve|reject|confirm|compact|repair|config)\w*\("
@@ -46,78 +46,47 @@ class Reviewer:
         self._review = review
         self._protected = protected
         self._folder = ""
-        self._variables = {"HOME": "~", "EFM_HOME": user_home(), "PWD": "."}
 
     def objection(self, script: str, folder: str) -> str | None:
         """What the command does that needs approval, or None."""
-        self._folder = folder
-        script = script.replace("\0", "")
+        variables = {"HOME": "~", "EFM_HOME": user_home(), "PWD": "."}
         try:
-            return self._waiver(script) or self._script(script)
+            calls = shell.invocations(script.replace("\0", ""), folder, variables)
+            return _waiver(calls) or next(filter(None, map(self._call, calls)), None)
         except RecursionError:
             return "this command is nested too deeply to tell whether it changes the memory"
 
-    def _waiver(self, script: str) -> str | None:
-        if not (waived := waived_ids(script)):
-            return None
-        commands = simple_commands(script)
-        quoted = waived_ids("\n".join(word for command in commands for word in command.words))
-        if quoted == waived and all(map(_only_searches, commands)):
-            return None
-        return f"this command has an `efm: allow` comment, waiving {', '.join(waived):.500}"
-
-    def _script(self, script: str) -> str | None:
-        return next(filter(None, map(self._command, simple_commands(script))), None)
-
-    def _command(self, command: Simple) -> str | None:
-        words = [self._expand(word) for word in command.words]
-        while words and (words[0] in (*shell.KEYWORDS, "time", "export") or self._assign(words[0])):
-            words.pop(0)
-        return self._writes([self._expand(path) for path in command.outputs]) or self._run(words, command)
-
-    def _run(self, words: list[str], command: Simple) -> str | None:
-        if not words:
-            return None
-        program, arguments = shell.program(words[0]), words[1:]
-        if program in ("cd", "pushd"):
-            self._folder = os.path.join(self._folder, os.path.expanduser(arguments[-1] if arguments else "~"))
-            return None
-        if _is_efm(words[0]):
+    def _call(self, call: Invocation) -> str | None:
+        self._folder = call.folder
+        if (reason := self._writes(call.outputs)) or not call.words:
+            return reason
+        program, arguments = call.program, call.words[1:]
+        if _is_efm(call.words[0]):
+            if "xargs" in call.front and not arguments:
+                return "`xargs efm` may change the memory"
             exported = arguments[1:] if arguments[:1] in (["export"], ["report"]) else []
             return efm_calls.objection(arguments, self._review) or self._writes(exported)
-        if _only_reads(program, arguments):
+        if _only_reads(call) or (call.inner and _leaves_files_alone(call)):
             return None
-        if program in _SHELLS:
-            scripts = [" ".join(arguments)] if program == "eval" else arguments
-            return next(filter(None, map(self._script, [*scripts, _fed(command)])), None) or self._wrapped(
-                words
+        lister = call.source if "xargs" in call.front else None  # it names the folder of the files
+        if lister and (reason := self._writes(_unmentioned(lister))):
+            return reason
+        if call.inner and program not in ("find", "fd"):
+            return self._writes([word for word in arguments if word not in call.script][1:])
+        if "json.tool" in call.words:  # its second file is written
+            return self._writes(
+                [word for word in call.words[call.words.index("json.tool") :] if word[:1] != "-"][2:]
             )
         if program in shell.INTERPRETERS:
-            return self._interpreter(arguments, command)
-        if program in _WRAPPERS or program == "find":
-            return self._wrapper(words, command)
+            return self._interpreter(arguments, call)
         if program == "zip" and "-x" in arguments:
             return self._writes(arguments[: arguments.index("-x")])
         if program in ("cp", "rsync") and not any(
             a.startswith(("-t", "--target", "--remove")) for a in arguments
         ):
-            return self._writes(arguments[-1:])
-        return self._wrapped(words) or self._writes(arguments)
-
-    def _wrapper(self, words: list[str], command: Simple) -> str | None:
-        """Its options are too many to know, so the wrapped call starts at the first word that is known."""
-        known = (*_SHELLS, *shell.INTERPRETERS, *_READERS, *_WRITE_WITH, "cp")
-        start = next((i for i, word in enumerate(words) if i and shell.program(word) in known), len(words))
-        if reason := self._wrapped(words[:start]) or self._run(words[start:], command):
-            return reason
-        if any(map(_is_efm, words[:start])) and not efm_calls.COMMANDS.isdisjoint(words[1:]):
-            return self._wrapped(words)
-        if words[0] == "xargs" and _is_efm(words[-1]):
-            return "`xargs efm` may change the memory"
-        if words[start:] and _only_reads(shell.program(words[start]), words[start + 1 :]):
-            return None
-        piped = command.piped_from.words[1:] if command.piped_from and words[0] == "xargs" else []
-        return self._writes([*words[1:start], *piped])
+            return self._writes(call.words[-1:])
+        arguments = _unmentioned(call)
+        return self._wrapped(arguments) or self._writes(arguments)
 
     def _wrapped(self, words: list[str]) -> str | None:
         """An `efm` among the arguments is a call if one of its commands follows: `mypy efm tests` is none."""
@@ -129,20 +98,16 @@ class Reviewer:
                     return efm_calls.objection(arguments, self._review)
         return None
 
-    def _interpreter(self, arguments: list[str], command: Simple) -> str | None:
-        if "json.tool" in arguments:
-            return self._writes([word for word in arguments if not word.startswith("-")][2:])
+    def _interpreter(self, arguments: list[str], call: Invocation) -> str | None:
         if any(map(_is_efm, arguments)) and not efm_calls.COMMANDS.isdisjoint(arguments):
             return self._wrapped(arguments)
-        code = "\n".join([*arguments, _fed(command)])
+        code = "\n".join(map(without_prose, [*arguments, call.fed]))
         if re.search(r"\b(import|from) efm\b", code):
             if re.search(_CONSENTS_IN_CODE, code):
                 return "this program may decide what leaves this machine"
             if self._review and re.search(_SAVES_IN_CODE, code):
                 return "this program may write to the memory's log"
-        named = (
-            re.findall(rf"{re.escape(STORE)}\b[\w./\\-]*", code) if re.search(_WRITES_IN_CODE, code) else []
-        )
+        named = re.findall(_STORE_IN_CODE, code) if re.search(_WRITES_IN_CODE, code) else []
         paths = [word for word in arguments if not any(sign in word for sign in "(;\n")]
         return self._wrapped(arguments) or self._writes([*paths, *named])
 
@@ -157,25 +122,34 @@ class Reviewer:
                 return f"this command may change {name:.200}"
         return None
 
-    def _assign(self, word: str) -> bool:
-        name, sign, value = word.partition("=")
-        if assigns := bool(sign) and name.isidentifier():
-            self._variables[name] = value[:1000]
-        return assigns
 
-    def _expand(self, word: str) -> str:
-        """With the variables that this command line has set itself."""
-        if "$" not in word:
-            return word
-        return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda use: self._variables.get(use[1] or use[2], use[0]), word)
+def _waiver(calls: list[Invocation]) -> str | None:
+    """An `efm: allow` counts as a comment of the command, and as text that may end up in a file."""
+    waived: list[str] = []
+    may_write = {call for call in calls if not _leaves_files_alone(call)}
+    group_writes = any(not call.words for call in may_write)
+    for call in reversed(calls):
+        if call in may_write and call.source:
+            may_write.add(call.source)
+        waived += waived_ids(call.simple.comment)
+        if (call in may_write or group_writes) and call.program not in shell.SEARCHERS:
+            waived += waived_ids("\n".join([*call.full, call.simple.input]))
+    names = ", ".join(dict.fromkeys(waived))
+    return f"this command has an `efm: allow` comment, waiving {names:.500}" if waived else None
 
 
-def only_calls_efm(script: str) -> bool:
-    """Whether the command runs nothing but `efm`, and what feeds it or trims its output."""
-    commands = [command for command in simple_commands(script) if command.words or command.outputs]
-    others = [command for command in commands if command.outputs or not _is_efm(command.words[0])]
-    helpers = ("echo", "printf", "cat", "cd", "head", "tail")
-    return others != commands and all(not other.outputs and other.words[0] in helpers for other in others)
+def _leaves_files_alone(call: Invocation) -> bool:
+    if any(not path.startswith("/dev/") for path in call.outputs):
+        return False
+    if call.inner:
+        return all(map(_leaves_files_alone, call.inner))
+    return not call.words or _is_efm(call.words[0]) or _only_reads(call)
+
+
+def _unmentioned(call: Invocation) -> list[str]:
+    """Its arguments, less messages and search patterns. A pattern for `find` names the files."""
+    said = [] if call.program in ("find", "fd", *shell.PRINTERS) else mentioned(call)
+    return [word for word in call.words[1:] if word not in said]
 
 
 def _is_efm(word: str) -> bool:
@@ -187,19 +161,17 @@ def _is_efm(word: str) -> bool:
     return shell.program(word).partition("@")[0] in names or lowered.endswith("efm/__main__.py")
 
 
-def _only_reads(program: str, arguments: list[str]) -> bool:
+def _only_reads(call: Invocation) -> bool:
+    program, arguments = call.program, call.words[1:]
+    if program in ("find", "fd") and call.inner and "-delete" not in arguments:
+        return all(map(_leaves_files_alone, call.inner))
+    if program == "git":
+        arguments = _unmentioned(call)
     if program == "git" and arguments[:1] and arguments[0] in _GIT_READERS:
         return not any(argument.startswith("--output") for argument in arguments)
     if program in _WRITE_WITH:
         return not any(re.fullmatch(_WRITE_WITH[program], argument) for argument in arguments)
     return program in _READERS
-
-
-def _only_searches(command: Simple) -> bool:
-    words = command.words[1:] if command.words[:1] == ["git"] else command.words
-    return not command.outputs and (
-        not words or words[0] in (*shell.SEARCHERS, "log", "head", "wc", "sort", "cut", "cd")
-    )
 
 
 def _without_excluded(words: list[str]) -> list[str]:
@@ -212,9 +184,3 @@ def _without_excluded(words: list[str]) -> list[str]:
         and not re.match(f"{_EXCLUDING}=", word)
         and not (before in ("-path", "-ipath", "-name") and (earlier in ("!", "-not") or after == "-prune"))
     ]
-
-
-def _fed(command: Simple) -> str:
-    """The text on its standard input, as far as the command line shows it."""
-    source = command.piped_from
-    return "\n".join([command.input, *([" ".join(source.words[1:]), source.input] if source else [])])
