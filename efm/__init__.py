@@ -10,6 +10,7 @@ __version__ = "4.0.0"
 __all__ = [
     "CheckReport",
     "Consolidation",
+    "Diagnosis",
     "Dossier",
     "EfmError",
     "Entries",
@@ -24,12 +25,15 @@ __all__ = [
     "Reasoning",
     "Results",
     "Saved",
+    "Setup",
     "StorageError",
     "Verification",
 ]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from efm.agents.claude.install.doctor import Diagnosis
+    from efm.agents.claude.install.installer import Setup
     from efm.analysis.consolidation import Consolidation
     from efm.analysis.evolution import Evolution
     from efm.analysis.reasoning import Reasoning
@@ -44,6 +48,8 @@ if TYPE_CHECKING:
     from efm.search.query import Hit, Results
 else:
     _HOMES = {
+        "Diagnosis": "agents.claude.install.doctor",
+        "Setup": "agents.claude.install.installer",
         "Consolidation": "analysis.consolidation",
         "Evolution": "analysis.evolution",
         "Reasoning": "analysis.reasoning",

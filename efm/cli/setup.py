@@ -11,10 +11,9 @@ import click
 
 from efm.cli.common import command, fail, memory, print_json, say, warn
 from efm.cli.completion import complete_setting
-from efm.core.project import Project
 
 if TYPE_CHECKING:
-    from efm.agents.claude.install.installer import Outcome
+    from efm.agents.claude.install.installer import Setup
 
 _TARGET = click.option(
     "--target",
@@ -42,32 +41,33 @@ _VERBS = ("get", "set", "unset", "list", "show")
     help="Add the guards for this kind of project.",
 )
 @click.option("--team", is_flag=True, help="Give each save its own file, so pull requests never conflict.")
+@click.option("--local", is_flag=True, help="Wire this clone only: no hooks in .claude/settings.json.")
 def init(target: str | None, as_json: bool, **options: Any) -> None:
     """Create the project's memory and connect it to Claude Code.
 
     It merges with what is there and never touches an entry, so it is safe to run again.
     """
     from efm.agents.claude.install import installer
-    from efm.agents.claude.install.first_run import first_run
+    from efm.memory import Memory
 
     if options["force"] and options["upgrade"]:
         raise click.UsageError("Give --force or --upgrade, not both: --force upgrades too.")
-    outcome = installer.init(installer.locate(target), **options)
+    outcome = Memory.init(installer.locate(target).root, announce=lambda text: say(text, err=True), **options)
     if not as_json:
         _say_changes(outcome, done="Set up EFM in", unchanged="EFM is up to date in")
-    if not outcome.dry_run:
-        first_run(outcome, lambda text: say(text, err=True))
     _conclude(outcome, as_json)
 
 
 @command(example="efm uninstall --dry-run")
 @_TARGET
 @_DRY_RUN
-def uninstall(target: str | None, dry_run: bool, as_json: bool) -> None:
+@click.option("--local", is_flag=True, help="Unwire this clone only, and leave the team's files alone.")
+def uninstall(target: str | None, local: bool, dry_run: bool, as_json: bool) -> None:
     """Undo `efm init`. Whatever the memory holds is kept."""
     from efm.agents.claude.install import installer, uninstaller
 
-    outcome = uninstaller.uninstall(installer.locate(target), dry_run=dry_run)
+    # Not through Memory, since the store may be gone already.
+    outcome = uninstaller.uninstall(installer.locate(target), local=local, dry_run=dry_run)
     if not as_json:
         _say_changes(outcome, done="Removed EFM from", unchanged="Nothing to remove in")
     _conclude(outcome, as_json)
@@ -80,20 +80,13 @@ def doctor(forget: bool, as_json: bool) -> None:
 
     Exits 1 if a check fails; warnings alone exit 0.
     """
-    from efm.agents.claude.install.doctor import examine
-    from efm.store.failures import forget_failures
-
-    project = Project.require()
-    if forget:
-        forget_failures(project)
-    checks = examine(project)
-    healthy = all(check.status != "fail" for check in checks)
+    diagnosis = memory().doctor(forget=forget)
     if as_json:
-        print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
+        print_json(asdict(diagnosis))
     else:
-        for check in checks:
+        for check in diagnosis.checks:
             say(f"{check.status:4}  {check.name:12}  {check.message}", fg=_COLOURS[check.status])
-    if not healthy:
+    if not diagnosis.ok:
         fail()
 
 
@@ -133,16 +126,12 @@ def _parse_config(words: list[str]) -> tuple[str, str, str | None]:
 
 
 def _change_setting(key: str, value: str | None, as_json: bool) -> None:
-    from efm.agents.claude.install.installer import follow_review
-
-    opened = memory()
-    change = opened.configure(key, value)
-    updated = follow_review(Project(opened.root), change["warnings"])
+    change = memory().configure(key, value)
     if as_json:
-        print_json({**change, "permissions_updated": updated})
+        print_json(change)
         return
     say(f"{change['key']} = {json.dumps(change['value'], ensure_ascii=False)}")
-    if updated:
+    if change["permissions_updated"]:
         say("The agent's permissions in .claude/settings.local.json were updated to match.")
     for warning in change["warnings"]:
         warn(warning)
@@ -158,14 +147,14 @@ def _say_settings(value: object) -> None:
         say(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def _say_changes(outcome: Outcome, *, done: str, unchanged: str) -> None:
+def _say_changes(outcome: Setup, *, done: str, unchanged: str) -> None:
     heading = "A dry run. These changes would be made in" if outcome.dry_run else done
     say(f"{heading if outcome.changes else unchanged} {outcome.root}", bold=True)
     for change in sorted(outcome.changes, key=lambda change: change.path):
         say(f"  {change.action:6}  {change.path}")
 
 
-def _conclude(outcome: Outcome, as_json: bool) -> None:
+def _conclude(outcome: Setup, as_json: bool) -> None:
     if as_json:
         print_json(asdict(outcome))
         return

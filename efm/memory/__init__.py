@@ -20,7 +20,19 @@ if TYPE_CHECKING:
     from datetime import date
     from typing import Any, Literal, Self
 
-    from efm import CheckReport, Consolidation, Entry, Evolution, Hit, Page, Reasoning, Results, Verification
+    from efm import (
+        CheckReport,
+        Consolidation,
+        Diagnosis,
+        Entry,
+        Evolution,
+        Hit,
+        Page,
+        Reasoning,
+        Results,
+        Setup,
+        Verification,
+    )
     from efm.core.record import Json, Record
     from efm.drafts.pending import Drafts
     from efm.pipeline import Progress
@@ -56,7 +68,7 @@ class Memory:
         archetype: str | None = None,
         team: bool = False,
     ) -> Self:
-        """Create `.memory/` in `path`, or complete the one there. Only `efm init` connects Claude Code."""
+        """Create `.memory/` in `path`, or complete the one there. Only `init` connects Claude Code."""
         from efm.store.setup.changes import Changes
         from efm.store.setup.create import plan_store
 
@@ -64,6 +76,55 @@ class Memory:
         plan_store(changes, preset=preset, archetype=archetype, team=team)
         changes.apply()
         return cls(path)
+
+    @staticmethod
+    def init(
+        path: str | os.PathLike[str],
+        *,
+        preset: str | None = None,
+        archetype: str | None = None,
+        team: bool = False,
+        local: bool = False,
+        force: bool = False,
+        upgrade: bool = False,
+        dry_run: bool = False,
+        announce: Callable[[str], None] | None = None,
+    ) -> Setup:
+        """Create the memory in the folder `path`, and connect it to Claude Code: call `Memory.init(path)`.
+
+        `local` keeps the hooks out of the tracked settings. `announce` is told of a model's download.
+        """
+        from efm.agents.claude.install import installer
+        from efm.agents.claude.install.first_run import first_run
+
+        setup = installer.init(
+            installer.locate(os.path.abspath(path)),
+            preset=preset,
+            archetype=archetype,
+            team=team,
+            local=local,
+            force=force,
+            upgrade=upgrade,
+            dry_run=dry_run,
+        )
+        if not dry_run:
+            first_run(setup, announce or (lambda _: None))
+        return setup
+
+    def uninstall(self, *, local: bool = False, dry_run: bool = False) -> Setup:
+        """Undo `init`; with `local`, only in files that git does not share. What the memory holds is kept."""
+        from efm.agents.claude.install.uninstaller import uninstall
+
+        return uninstall(self._project, local=local, dry_run=dry_run)
+
+    def doctor(self, *, forget: bool = False) -> Diagnosis:
+        """Check the setup, and run the hooks as wired. `forget` first clears the record of failed hooks."""
+        from efm.agents.claude.install.doctor import examine
+        from efm.store.failures import forget_failures
+
+        if forget:
+            forget_failures(self._project)
+        return examine(self._project)
 
     def settings(self) -> Json:
         """Every setting in force, nested as in config.json."""
@@ -76,7 +137,11 @@ class Memory:
         return self._config_file().value(full_key(key))
 
     def configure(self, key: str, value: object) -> Json:
-        """Check and save a setting; None gives it back to the preset. Returns `key`, `value`, `warnings`."""
+        """Check and save a setting; None gives it back to the preset. The agent's permissions follow it.
+
+        Returns `key`, `value`, `warnings` and `permissions_updated`.
+        """
+        from efm.agents.claude.install.installer import follow_review
         from efm.delivery import rule_files
 
         config = self._config_file()
@@ -84,9 +149,11 @@ class Memory:
         config.save()
         try:
             rule_files.refresh(self._store)
-            return {"key": key, "value": config.value(key), "warnings": config.warnings}
+            value, warnings = config.value(key), config.warnings
         except EfmError as error:  # another key may still be wrong
-            return {"key": key, "value": value, "warnings": [str(error)]}
+            warnings = [str(error)]
+        updated = follow_review(self._project, warnings)
+        return {"key": key, "value": value, "warnings": warnings, "permissions_updated": updated}
 
     @staticmethod
     def stores(*, add: tuple[str, str] | None = None, remove: str | None = None) -> dict[str, str]:

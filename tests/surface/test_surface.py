@@ -61,6 +61,7 @@ def results(memory, draft):
         *(memory.evolve(), memory.consolidate(), memory.reason(risks="timeout", parts=PARTS)),
         *(memory.digest("talk.jsonl", everything=True), memory.draft(draft), memory.propose([known])),
         *(memory.propose([known]).remarks[0], memory.update(memory.entries()[0].id, {})),
+        *(memory.init(memory.root, dry_run=True), memory.doctor()),
     ]
 
 

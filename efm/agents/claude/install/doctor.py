@@ -10,9 +10,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from efm import __version__
-from efm.agents.claude.install import claude_md, legacy, local_settings, probe, slash_commands, wiring
+from efm.agents.claude.install import (
+    claude_md,
+    legacy,
+    local_settings,
+    probe,
+    shared_settings,
+    slash_commands,
+    wiring,
+)
 from efm.agents.claude.install.settings_file import SettingsFile
-from efm.agents.claude.install.wiring import LOCAL_SETTINGS
+from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
 from efm.core.errors import EfmError
 from efm.core.git import git
 from efm.core.project import STORE, Project
@@ -37,13 +45,22 @@ class Check:
     message: str
 
 
-def examine(project: Project) -> list[Check]:
+@dataclass(frozen=True)
+class Diagnosis:
+    """`ok` unless one of the `checks` failed. Each has a `name`, a `status` and a `message`."""
+
+    ok: bool
+    checks: list[Check]
+
+
+def examine(project: Project) -> Diagnosis:
     refuse_foreign(project)
     parts: dict[str, Callable[[Project], Findings]] = {
         "config": _config,
         "store": _store,
         "search": _search,
         "hooks": _hooks,
+        "clones": _clones,
         "permissions": _permissions,
         "instructions": _instructions,
         "git": _git,
@@ -55,7 +72,7 @@ def examine(project: Project) -> list[Check]:
                 checks.append(Check(name, status, message))
         except (EfmError, OSError) as error:
             checks.append(Check(name, "fail", str(error)))
-    return checks
+    return Diagnosis(all(check.status != "fail" for check in checks), checks)
 
 
 def path_warning() -> str | None:
@@ -132,6 +149,16 @@ def _hooks(project: Project) -> Findings:
         yield "fail", f"{failure} (once it is mended, `efm doctor --forget` clears this)"
 
 
+def _clones(project: Project) -> Findings:
+    SettingsFile(Changes(project), SHARED_SETTINGS)
+    if local_settings.find_receipt(project).local and not shared_settings.is_wired(project):
+        yield "ok", "Set up with --local: each clone needs its own `efm init`"
+    elif warning := shared_settings.warning(project):
+        yield "warn", warning
+    else:
+        yield "ok", f"A new clone gets the hooks from {SHARED_SETTINGS}"
+
+
 def _plugin_enabled(files: list[dict[str, object]]) -> bool:
     for data in files:
         plugins = data.get("enabledPlugins")
@@ -172,11 +199,13 @@ def _instructions(project: Project) -> Findings:
     changes = Changes(project)
     stale = [os.path.basename(path) for path in slash_commands.outdated(changes)]
     if not claude_md.is_current(changes):
-        stale.insert(0, "EFM's section of CLAUDE.md")
+        stale.insert(0, "EFM's section of the instructions")
     if stale:
         yield "warn", f"Missing or out of date: {', '.join(stale)}. Run `efm init`."
     else:
-        yield "ok", "CLAUDE.md and the slash commands are current"
+        yield "ok", "EFM's section and the slash commands are current"
+    if hidden := claude_md.hidden_by_us(changes, local_settings.find_receipt(project)):
+        yield "warn", claude_md.hiding_warning(changes, hidden)
     if warning := path_warning():
         yield "warn", warning
 

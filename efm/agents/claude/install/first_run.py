@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from efm.agents.claude.install import doctor, legacy
-from efm.agents.claude.install.installer import Outcome
+from efm.agents.claude.install.installer import Setup
 from efm.capture.documents.scan import scan
 from efm.core.errors import EfmError
 from efm.core.project import Project
@@ -18,7 +18,7 @@ from efm.store import Store
 _EMBEDDING_SECONDS = 15  # the worker embeds the rest of a large store after the next start
 
 
-def first_run(outcome: Outcome, announce: Callable[[str], None]) -> None:
+def first_run(outcome: Setup, announce: Callable[[str], None]) -> None:
     """Fetch the model, build the index and the rule files, and look for lessons. Adds to `outcome`."""
     store = Store(Project(outcome.root))
     local.fetch(store.config, announce, outcome.root)
@@ -35,6 +35,7 @@ def first_run(outcome: Outcome, announce: Callable[[str], None]) -> None:
 
 
 def _scan_note(drafts: int) -> str:
+    judged = "In Claude Code, /memory-scan has the agent draft lessons from the documents and commits."
     if drafts:
-        return f"`efm scan` would make {count(drafts, 'draft')} from the project, for you to review."
-    return "`efm scan` finds nothing new in the project. Save a lesson with /memory-save or `efm add`."
+        return f"`efm scan` would make {count(drafts, 'draft')} from the project, for you to review. {judged}"
+    return f"`efm scan` finds no marked lesson in the project. {judged} /memory-save keeps one of your own."

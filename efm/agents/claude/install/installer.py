@@ -6,7 +6,7 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 
-from efm.agents.claude.install import claude_md, legacy, local_settings, slash_commands
+from efm.agents.claude.install import claude_md, legacy, local_settings, shared_settings, slash_commands
 from efm.core.errors import InvalidError
 from efm.core.git import git
 from efm.core.project import Project
@@ -19,7 +19,9 @@ from efm.store.setup.create import plan_store
 
 
 @dataclass
-class Outcome:
+class Setup:
+    """What `init` or `uninstall` changed, or in a dry run would change."""
+
     root: str
     dry_run: bool
     changes: list[Change]
@@ -51,10 +53,11 @@ def init(
     preset: str | None = None,
     archetype: str | None = None,
     team: bool = False,
+    local: bool = False,
     force: bool = False,
     upgrade: bool = False,
     dry_run: bool = False,
-) -> Outcome:
+) -> Setup:
     """`upgrade` replaces EFM 3.2's setup; `force` does so too, and replaces files that people have edited."""
     changes = Changes(project, follow_links=force)
     receipt = local_settings.find_receipt(project)
@@ -65,10 +68,13 @@ def init(
     if legacy.needs_upgrade(changes, asked=upgrade or force):
         legacy.remove(changes)
         changes.warnings += legacy.advice(project, config)
-    claude_md.install(changes)
+    claude_md.install(changes, receipt)
     slash_commands.install(changes, force=force)
     local_settings.install(changes, receipt, review=config.automation.human_review_required)
-    outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
+    receipt.local = local
+    if not local:
+        shared_settings.install(changes, receipt)
+    outcome = Setup(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
     if dry_run:
         return outcome
     receipt.save(project)  # first, so that an init which fails half-way can still be undone

@@ -6,7 +6,6 @@ import json
 import os
 import shlex
 import sys
-from typing import TYPE_CHECKING
 
 from efm.agents.approval import gate
 from efm.agents.claude.install import wiring
@@ -17,9 +16,6 @@ from efm.agents.sections import Section
 from efm.core.git import git
 from efm.core.project import Project, asset
 from efm.store.setup.changes import Changes
-
-if TYPE_CHECKING:
-    from efm.core.record import Json
 
 IGNORE = Section(".claude/.gitignore", "# efm:start", "# efm:end")
 # For a settings file that git tracks, where a path on this machine has no place.
@@ -54,7 +50,7 @@ def find_receipt(project: Project) -> Receipt:
     """In a wired clone that has lost its receipt, every rule that EFM could have added is EFM's."""
     if receipt := Receipt.load(project):
         return receipt
-    if _wired(wiring.read_settings(project.absolute(LOCAL_SETTINGS))):
+    if wiring.is_wired(wiring.read_settings(project.absolute(LOCAL_SETTINGS))):
         return Receipt(granted=permissions(review=False))
     return Receipt.begin(project)
 
@@ -69,9 +65,9 @@ def is_ignored(project: Project, path: str) -> bool:
 
 def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
     settings = SettingsFile(changes, LOCAL_SETTINGS)
-    if not _wired(settings.data) and not any(rule in settings.allowed for rule in receipt.granted):
+    if not wiring.is_wired(settings.data) and not any(rule in settings.allowed for rule in receipt.granted):
         receipt.settings, receipt.granted = changes.read(LOCAL_SETTINGS), []
-    _wire(settings, portable=_keep_untracked(changes))
+    settings.wire((lambda _: PORTABLE_COMMAND) if _keep_untracked(changes) else command)
     _grant(settings, receipt, review=review)
     settings.save()
 
@@ -79,7 +75,7 @@ def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
 def follow_review(changes: Changes, receipt: Receipt, *, review: bool) -> None:
     """Add or withdraw the permissions to save, in a clone that is wired."""
     settings = SettingsFile(changes, LOCAL_SETTINGS)
-    if _wired(settings.data):
+    if wiring.is_wired(settings.data):
         _grant(settings, receipt, review=review)
         settings.save()
 
@@ -88,28 +84,7 @@ def uninstall(changes: Changes, receipt: Receipt) -> None:
     settings = SettingsFile(changes, LOCAL_SETTINGS)
     settings.remove_hooks(wiring.is_ours)
     settings.revoke(receipt.granted)
-    if not settings.means(changes.read(LOCAL_SETTINGS)) and settings.means(receipt.settings):
-        changes.write(LOCAL_SETTINGS, receipt.settings)
-    else:
-        settings.save()
-
-
-def _wired(settings: Json) -> bool:
-    return any(wiring.is_ours(hook) for _, _, hook in wiring.hooks_in(settings))
-
-
-def _wire(settings: SettingsFile, *, portable: bool) -> None:
-    wanted: Json = {}
-    for event, group in wiring.table().items():
-        hook = {**group["hooks"][0], "command": PORTABLE_COMMAND if portable else command(event)}
-        wanted[event] = {**group, "hooks": [hook]}
-    present = [
-        (event, group) for event, group, hook in wiring.hooks_in(settings.data) if wiring.is_ours(hook)
-    ]
-    if len(present) != len(wanted) or dict(present) != wanted:
-        settings.remove_hooks(wiring.is_ours)
-        for event, group in wanted.items():
-            settings.add_hooks(event, group)
+    settings.save_or_restore(receipt.settings)
 
 
 def _grant(settings: SettingsFile, receipt: Receipt, *, review: bool) -> None:

@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from efm.agents.claude.install import local_settings, wiring
+from efm.agents.claude.install import local_settings, shared_settings, wiring
 from efm.core.files import decode, write_atomic
 from efm.core.project import Project
 from efm.core.text import one_line
@@ -68,13 +68,13 @@ def wired_hooks(project: Project) -> list[WiredHook]:
         if path == wiring.SHARED_SETTINGS or local_settings.is_tracked(project, path)
     }
     found = []
-    for path in wiring.settings_files(project):
-        for event, _, hook in wiring.hooks_in(wiring.read_settings(path)):
-            if event in _FIELDS and wiring.is_ours(hook):
-                args = tuple(map(str, hook["args"])) if isinstance(hook.get("args"), list) else None
-                known = ("efm hook", local_settings.PORTABLE_COMMAND, local_settings.command(event))
-                if path not in tracked or (hook["command"] in known and args is None):
-                    found.append(WiredHook(event, str(hook["command"]), args))
+    for path, event, _, hook in wiring.running(project):
+        if event in _FIELDS:
+            args = tuple(map(str, hook["args"])) if isinstance(hook.get("args"), list) else None
+            written = (local_settings.command(event), shared_settings.command(event))
+            known = ("efm hook", local_settings.PORTABLE_COMMAND, *written)
+            if path not in tracked or (hook["command"] in known and args is None):
+                found.append(WiredHook(event, str(hook["command"]), args))
     return list(dict.fromkeys(found))
 
 

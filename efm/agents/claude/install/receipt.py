@@ -8,12 +8,14 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from efm.agents.claude.install.wiring import RECEIPT
+from efm.agents.sections import Section
 from efm.core.files import private_folder, write_atomic
 from efm.core.project import Project
+from efm.store.setup.changes import Changes
 
 # Uninstall removes these once they are empty, unless they were so before.
 SHARED_FOLDERS = (".claude/commands", ".claude/rules", ".claude")
-SHARED_FILES = ("CLAUDE.md", ".claude/.gitignore")
+SHARED_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/.gitignore")
 
 
 class Receipt(BaseModel):
@@ -25,6 +27,10 @@ class Receipt(BaseModel):
     """The shared files and folders that were there, but empty."""
     settings: bytes | None = None
     """settings.local.json as it was."""
+    shared_settings: bytes | None = None
+    """settings.json as it was."""
+    local: bool = False
+    """Whether the last init was asked to leave settings.json alone."""
     granted: list[str] = []
     """The permission rules that EFM added."""
     new_store: dict[str, str] = {}
@@ -42,6 +48,17 @@ class Receipt(BaseModel):
     def begin(cls, project: Project) -> Receipt:
         paths = (*SHARED_FOLDERS, *SHARED_FILES)
         return cls(were_empty=[path for path in paths if _is_empty(Path(project.absolute(path)))])
+
+    def cut(self, changes: Changes, section: Section) -> None:
+        """Take a section out of its file, and remove the file if it was made for the section."""
+        text = changes.text(section.path)
+        if not section.found(text):
+            return
+        rest = section.cut(text)
+        if rest or section.path in self.were_empty or os.path.islink(changes.project.absolute(section.path)):
+            changes.write_text(section.path, rest)
+        else:
+            changes.write(section.path, None)
 
     def save(self, project: Project) -> None:
         if self != self.load(project):

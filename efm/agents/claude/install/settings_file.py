@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from efm.agents.claude.install.wiring import hooks_in
+from efm.agents.claude.install.wiring import hooks_in, is_ours, table
 from efm.core.errors import InvalidError, NotTextError
 from efm.core.files import decode
 from efm.store.setup.changes import Changes, newline
@@ -41,9 +41,18 @@ class SettingsFile:
             self.data["permissions"]["allow"] = kept
             _drop_empty(self.data, "permissions", "allow")
 
-    def add_hooks(self, event: str, group: Json) -> None:
-        events = self.data["hooks"] = self.data.get("hooks") or {}
-        events[event] = [*(events.get(event) or []), group]
+    def wire(self, command: Callable[[str], str]) -> None:
+        """Make EFM's hooks those of its table, each with the `command` for its event."""
+        wanted = {
+            event: {**group, "hooks": [{**group["hooks"][0], "command": command(event)}]}
+            for event, group in table().items()
+        }
+        present = [(event, group) for event, group, hook in hooks_in(self.data) if is_ours(hook)]
+        if len(present) != len(wanted) or dict(present) != wanted:
+            self.remove_hooks(is_ours)
+            events = self.data["hooks"] = self.data.get("hooks") or {}
+            for event, group in wanted.items():
+                events[event] = [*(events.get(event) or []), group]
 
     def remove_hooks(self, chosen: Callable[[Json], bool]) -> None:
         """A group that also holds other hooks keeps them."""
@@ -68,6 +77,13 @@ class SettingsFile:
         written = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
         data = written.replace("\n", newline(text)).encode("utf-8", "backslashreplace")
         self._changes.write(self.path, data if self.data else None)
+
+    def save_or_restore(self, original: bytes | None) -> None:
+        """If the edits have brought back the settings of `original`, the file gets those very bytes."""
+        if not self.means(self._changes.read(self.path)) and self.means(original):
+            self._changes.write(self.path, original)
+        else:
+            self.save()
 
 
 def parse(content: bytes | None, path: str) -> Json:

@@ -7,25 +7,27 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from efm.agents.claude.install import claude_md, local_settings, slash_commands
-from efm.agents.claude.install.installer import Outcome, checksum
+from efm.agents.claude.install import claude_md, local_settings, shared_settings, slash_commands
+from efm.agents.claude.install.installer import Setup, checksum
 from efm.agents.claude.install.receipt import SHARED_FOLDERS, Receipt
-from efm.agents.claude.install.wiring import RECEIPT
-from efm.agents.sections import Section
+from efm.agents.claude.install.wiring import LOCAL_SETTINGS, RECEIPT, SHARED_SETTINGS
 from efm.core.files import remove
 from efm.core.project import RULES, STORE, Project
 from efm.store.setup.changes import Change, Changes
 
 
-def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
+def uninstall(project: Project, *, local: bool = False, dry_run: bool = False) -> Setup:
+    if local:
+        return _uninstall_local(project, dry_run=dry_run)
     changes = Changes(project, follow_links=True)
     receipt = local_settings.find_receipt(project)
     local_settings.uninstall(changes, receipt)
     slash_commands.uninstall(changes)
-    for section in (claude_md.SECTION, local_settings.IGNORE):
-        _cut(changes, section, receipt)
+    shared_settings.uninstall(changes, receipt)
+    claude_md.uninstall(changes, receipt)
+    receipt.cut(changes, local_settings.IGNORE)
     _remove_rule_files(changes)
-    outcome = Outcome(project.root, dry_run, changes.summary(), changes.warnings)
+    outcome = Setup(project.root, dry_run, changes.summary(), changes.warnings)
     unused = _is_unused(project, receipt)
     if unused:
         outcome.changes.append(Change("remove", f"{STORE}/"))
@@ -43,15 +45,26 @@ def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
     return outcome
 
 
-def _cut(changes: Changes, section: Section, receipt: Receipt) -> None:
-    text = changes.text(section.path)
-    if not section.found(text):
-        return
-    rest = section.cut(text)
-    if rest or section.path in receipt.were_empty or os.path.islink(changes.project.absolute(section.path)):
-        changes.write_text(section.path, rest)
+def _uninstall_local(project: Project, *, dry_run: bool) -> Setup:
+    """Only what git does not share. The receipt stays, for an uninstall of the rest."""
+    changes = Changes(project, follow_links=True)
+    receipt = local_settings.find_receipt(project)
+    if local_settings.is_tracked(project, LOCAL_SETTINGS):
+        changes.warnings.append(f"git tracks {LOCAL_SETTINGS}, so it was left alone.")
     else:
-        changes.write(section.path, None)
+        local_settings.uninstall(changes, receipt)
+        receipt.granted = []
+    notes = []
+    if shared_settings.is_wired(project):
+        notes.append(f"The team's hooks in {SHARED_SETTINGS} stay, and run while `efm` is on PATH.")
+    elif not local_settings.is_tracked(project, RULES):  # no hook is left to keep them up to date
+        _remove_rule_files(changes)
+    outcome = Setup(project.root, dry_run, changes.summary(), changes.warnings, notes)
+    if not dry_run:
+        changes.apply()
+        if Receipt.load(project):
+            receipt.save(project)
+    return outcome
 
 
 def _remove_rule_files(changes: Changes) -> None:

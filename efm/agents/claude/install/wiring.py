@@ -18,6 +18,7 @@ LOCAL_SETTINGS = ".claude/settings.local.json"
 SHARED_SETTINGS = ".claude/settings.json"
 RECEIPT = ".memory/local/install.json"
 LAUNCHER = "efm_hook.py"
+FALLBACK = "|| efm hook ||"  # in a hook of the shared settings, which stands aside for local ones
 
 
 def table() -> Json:
@@ -28,7 +29,11 @@ def table() -> Json:
 
 def is_ours(hook: Json) -> bool:
     command = str(hook.get("command"))
-    return LAUNCHER in command or command.split()[:2] == ["efm", "hook"]
+    return LAUNCHER in command or FALLBACK in command or command.split()[:2] == ["efm", "hook"]
+
+
+def is_wired(settings: Json) -> bool:
+    return any(is_ours(hook) for _, _, hook in hooks_in(settings))
 
 
 def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
@@ -58,16 +63,36 @@ def read_settings(path: str) -> Json:
     return settings if isinstance(settings, dict) else {}
 
 
+def running(project: Project) -> Iterator[tuple[str, str, Json, Json]]:
+    """EFM's hooks that do not stand aside, each as (settings file, event, group, hook)."""
+    wired = False
+    for path in settings_files(project):
+        settings = read_settings(path)
+        for event, group, hook in hooks_in(settings):
+            if is_ours(hook) and not (wired and FALLBACK in hook["command"]):
+                yield path, event, group, hook
+        wired = wired or is_wired(settings)
+
+
 def unwired(project: Project) -> list[str]:
     """The events for which no settings file runs EFM, or does so for too few tools."""
     needed = table()
-    for path in settings_files(project):
-        for event, group, hook in hooks_in(read_settings(path)):
-            if event in needed and is_ours(hook) and _covers(group, needed[event]):
-                del needed[event]
+    for _, event, group, _ in running(project):
+        if event in needed and _covers(group, needed[event]):
+            del needed[event]
         if not needed:
             break
     return list(needed)
+
+
+def plugin_is_needless() -> bool:
+    """Whether the plugin has made this call although the shared settings make it too.
+
+    plugin.sh sees to that itself, but the client keeps a copy of the plugin, which may be 4.0's.
+    """
+    start = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    hooks = hooks_in(read_settings(os.path.join(start, SHARED_SETTINGS)))
+    return any(FALLBACK in str(hook.get("command")) for _, _, hook in hooks)
 
 
 def missing_hooks(project: Project) -> list[str]:

@@ -43,11 +43,11 @@ class Clone(Repo):
             if not any(f"{name}/".startswith(f"{start}/") for start in (".git", *skipped))
         }
 
-    def wired(self, event, env=None, cwd=None, **fields):
+    def wired(self, event, env=None, cwd=None, file=wiring.LOCAL_SETTINGS, **fields):
         """Run the event's hook as the settings have it. Returns its JSON, or {}."""
         if not shutil.which("sh"):
             pytest.skip("the hooks' commands need a POSIX shell, such as that of Git for Windows")
-        (command,) = [h["command"] for e, _, h in wiring.hooks_in(self.settings) if e == event]
+        (command,) = [h["command"] for e, _, h in wiring.hooks_in(json.loads(self.text(file))) if e == event]
         payload = {"session_id": "s1", "cwd": str(cwd or self.root), "hook_event_name": event, **fields}
         done = subprocess.run(
             ["sh", "-c", command],

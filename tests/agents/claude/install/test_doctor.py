@@ -19,7 +19,7 @@ def ready(clone):
 
 
 def said(clone, status):
-    return "\n".join(check.message for check in doctor.examine(Project(clone.root)) if check.status == status)
+    return "\n".join(check.message for check in clone.memory.doctor().checks if check.status == status)
 
 
 def rewire(clone, change):

@@ -33,7 +33,11 @@ def test_init_writes_the_store_and_connects_it(clone):
     clone.commit()
     store = [".gitattributes", ".gitignore", "SCHEMA.md", "config.json", "config.schema.json", "events.jsonl"]
     assert clone.git("ls-files", ".memory").split() == [f".memory/{name}" for name in store]
-    assert clone.git("ls-files", ".claude").split() == [".claude/.gitignore", *slash_commands.shipped()]
+    assert clone.git("ls-files", ".claude").split() == [
+        ".claude/.gitignore",
+        *slash_commands.shipped(),
+        wiring.SHARED_SETTINGS,
+    ]
     for path in ("events.jsonl", "archive/events_2026Q1.jsonl", "archive/compaction_log.jsonl"):
         assert clone.git("check-attr", "merge", f".memory/{path}").endswith("union\n")
     for folder in ("drafts", "working", "local", "cache", "damaged"):
@@ -282,13 +286,13 @@ def test_an_archetype_adds_rules_under_the_projects_own_paths(clone):
 def test_init_ends_with_what_a_scan_would_find(clone):
     clone.write("docs/DECISIONS.md", "# Money\n\nRefund code MUST round only the total, never each line.\n")
     output = clone.efm("init").stdout
-    assert "efm scan" in output and "1 draft" in output
+    assert "efm scan" in output and "1 draft" in output and "/memory-scan" in output
     assert clone.json("drafts", "list") == []
 
 
 @pytest.mark.fault("Install")
-def test_nothing_changes_for_a_teammate_without_efm(clone, tmp_path):
-    clone.efm("init", "--preset", "minimal")
+def test_after_a_local_init_nothing_changes_for_a_teammate(clone, tmp_path):
+    clone.efm("init", "--local", "--preset", "minimal")
     clone.add(classification="hard", severity="S1")
     clone.commit()
     clone.git("clone", "-q", ".", tmp_path / "theirs")
