@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
     from efm.index.reader import Index
 
-_CATCH_UP_SECONDS = 0.5
+_CATCH_UP_SECONDS, _FIRST_START_SECONDS = 0.5, 10
 # Bytes of log: the most that a hook always indexes, may index from nothing, and may read for changes.
 _SMALL_LOG, _REBUILT_LOG, _LARGE_LOG = 300_000, 1_500_000, 16_000_000
 
@@ -106,11 +106,15 @@ class Call:
 
     def _catch_up(self) -> Index | None:
         size = sum(log.size() for log in self.store.logs)
-        if size > (_LARGE_LOG if os.path.exists(index_path(self.project)) else _REBUILT_LOG):
+        indexed = os.path.exists(index_path(self.project))
+        # The client reads the unscoped rule files once, after the start. A new clone has none yet.
+        first_start = self.event.kind == "start" and not indexed and not os.path.isdir(self.project.rules)
+        if size > (_LARGE_LOG if indexed or first_start else _REBUILT_LOG):
             return None
         from efm.store.indexing import level_index_by
 
-        return level_index_by(self.store, self.started + _CATCH_UP_SECONDS if size > _SMALL_LOG else None)
+        seconds = _FIRST_START_SECONDS if first_start else _CATCH_UP_SECONDS
+        return level_index_by(self.store, self.started + seconds if size > _SMALL_LOG else None)
 
     def _refresh_rules(self) -> None:
         from efm.core.errors import StorageError

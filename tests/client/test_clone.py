@@ -1,14 +1,17 @@
 """A clone where nobody has run init, and a project that keeps its instructions in AGENTS.md."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from efm.agents.call import _REBUILT_LOG
 from efm.agents.claude.install import claude_md
 from tests.client import drive
 from tests.client.fixtures import Claude
 from tests.installed import CHECKOUT, InstalledRepo
+from tests.support import entry
 
 HARD = {"classification": "hard", "severity": "S1"}
 EVERYWHERE, IN_SRC = "Never push to the release branch", "Never call eval on input"
@@ -49,6 +52,17 @@ def test_the_first_conversation_in_a_plain_clone_has_hard_rules_and_guards(teamm
     assert_protected_once(teammate)
     assert teammate.repo.git("status", "--porcelain") == ""
     assert teammate.repo.json("doctor")["ok"]
+
+
+def test_a_log_too_large_for_any_other_hook_to_index_is_no_exception(teammate):
+    lines = (
+        json.dumps(entry(id=f"lesson-bulk-{n:08x}", created_at="2026-01-01", content=["word " * 400]))
+        for n in range(800)
+    )
+    with teammate.repo.log.open("a") as log:
+        log.write("\n".join(lines) + "\n")
+    assert teammate.repo.log.stat().st_size > _REBUILT_LOG
+    assert_protected_once(teammate)
 
 
 def test_without_efm_the_work_goes_on_and_the_person_gets_one_line(teammate):
