@@ -83,6 +83,17 @@ class Call:
             records = [record for record in records if path and applies(record, path)]
         return sorted(records, key=lambda record: (record.urgency, record.id))
 
+    def edit_guards(self) -> list[tuple[str, str, str]]:
+        """The live guards on edits: a row for each id, needle and expanded path pattern."""
+        if index := self.index:
+            return index.edit_guards() if index.meta["totals"]["guards"] else []
+        from efm.guards.engine import guards_of
+        from efm.guards.literals import needles
+        from efm.guards.ruleset_cache import scope_rows
+
+        guards = [guard for guard in guards_of(self._guards or []) if guard.on == "edit"]
+        return [row for guard in guards for row in scope_rows(guard.record, needles(guard.forbid))]
+
     def tell_model(self, text: str) -> None:
         self.reply.for_model.append(text)
 
@@ -132,7 +143,7 @@ class Call:
         self._index, known = None, rule_files.manifest(self.project)
         self.enqueue("index")
         self._guards, digests = guards_and_digests(
-            self.store, set(known["rules"]), self.event.kind in ("edit", "command")
+            self.store, set(known["rules"]), self.event.kind in ("edit", "command", "ran", "failure")
         )
         if stale := [name for name, rule in known["rules"].items() if rule["digest"] != digests.get(name)]:
             rule_files.withdraw(self.project, known, stale)

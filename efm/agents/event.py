@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.drafts.transcript import Transcripts
 
-    # A read, an edit or a command has yet to run. A failure is that of a command.
-    Work = Literal["prompt", "read", "edit", "command", "failure", "plan_started", "plan_approved"]
+    # A read, an edit or a command has yet to run. A command ends as "ran", or else as a failure.
+    Work = Literal["prompt", "read", "edit", "command", "ran", "failure", "plan_started", "plan_approved"]
     Kind = Work | Literal["start", "subagent", "loaded", "stop", "compact", "end", "other"]
 
 

@@ -11,9 +11,10 @@ from efm.schema.settings import ruleset_files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.agents.call import Call
-    from efm.guards.engine import Violation
+    from efm.core.record import Record
+    from efm.guards.engine import Skipped, Violation
 
-_PATIENCE = 0.5  # seconds
+PATIENCE = 0.5  # seconds
 _MOST_RULES = 3
 _MOST_LINES = 3
 _HEADINGS = {
@@ -42,12 +43,15 @@ def _spelled_out(command: str) -> str:
     return "\n".join([command_text(command), *plain])
 
 
+def candidates(call: Call, on: str, path: str, text: str) -> list[Record]:
+    """The entries, and the rulesets' checks, whose guard could match the text."""
+    return call.guarded(on, path, text) + ruleset_cache.candidates(call.project, call.config, on, path, text)
+
+
 def _judge(call: Call, on: str, change: Change | None) -> None:
     if change is None or change.after is None or change.after == change.before:
         return
-    records = call.guarded(on, change.path, change.after)
-    records += ruleset_cache.candidates(call.project, call.config, on, change.path, change.after)
-    if not records:
+    if not (records := candidates(call, on, change.path, change.after)):
         return
     from efm.guards.engine import guards_of, introduced
 
@@ -55,10 +59,14 @@ def _judge(call: Call, on: str, change: Change | None) -> None:
     if on == "command":
         from efm.guards.commands import broken
 
-        violations, skipped = broken(guards, call.event.command, _PATIENCE)
+        violations, skipped = broken(guards, call.event.command, PATIENCE)
     else:
-        violations, skipped = introduced(guards, [change], _PATIENCE)
+        violations, skipped = introduced(guards, [change], PATIENCE)
     _answer(call, on, violations)
+    tell_skipped(call, on, skipped)
+
+
+def tell_skipped(call: Call, on: str, skipped: list[Skipped]) -> None:
     if skipped:
         causes = "; ".join(f"{skip.guard.record.id}: {skip.reason}" for skip in skipped[:_MOST_RULES])
         more = f"; and {len(skipped) - _MOST_RULES} more" if skipped[_MOST_RULES:] else ""
@@ -69,14 +77,8 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
     """The strictest action decides. Milder findings are told with it, so that one retry can mend them all."""
     if not violations:
         return
-    by_rule: dict[str, list[Violation]] = {}
-    for violation in violations:
-        by_rule.setdefault(violation.guard.record.id, []).append(violation)
-    call.reply.guard_ids += list(by_rule)[:_MOST_RULES]
     action = violations[0].guard.action
-    parts = [_HEADINGS[action].format(on), *map(_describe, list(by_rule.values())[:_MOST_RULES])]
-    if others := list(by_rule)[_MOST_RULES:]:
-        parts.append(one_line(f"It also breaks: {', '.join(others)}", 1000))
+    parts = [_HEADINGS[action].format(on), *findings(call, violations)]
     if action == "deny":
         parts.append(
             f"Rewrite the {on} so that it follows the rule. If this is a true exception, add the comment "
@@ -90,6 +92,18 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
         call.tell_model(message)
 
 
+def findings(call: Call, violations: list[Violation]) -> list[str]:
+    """A paragraph for each rule that is broken."""
+    by_rule: dict[str, list[Violation]] = {}
+    for violation in violations:
+        by_rule.setdefault(violation.guard.record.id, []).append(violation)
+    call.reply.guard_ids += list(by_rule)[:_MOST_RULES]
+    parts = list(map(_describe, list(by_rule.values())[:_MOST_RULES]))
+    if others := list(by_rule)[_MOST_RULES:]:
+        parts.append(one_line(f"It also breaks: {', '.join(others)}", 1000))
+    return parts
+
+
 def _describe(violations: list[Violation]) -> str:
     record = violations[0].guard.record
     lines = [f"[{one_line(record.id, 200)}] {one_line(record.title, 200)}"]
@@ -100,6 +114,10 @@ def _describe(violations: list[Violation]) -> str:
     for violation in violations[:_MOST_LINES]:
         place = f" at {one_line(violation.path, 200)}:{violation.line}" if violation.path else ""
         lines.append(f"Found{place}: {violation.excerpt()}")
-    if rest := violations[_MOST_LINES:]:
+    rest = violations[_MOST_LINES:]
+    if rest and len({violation.path for violation in violations}) > 1:
+        places = ", ".join(f"{violation.path}:{violation.line}" for violation in rest)
+        lines.append(f"Also at {len(rest):,} more: {one_line(places, 600)}")
+    elif rest:
         lines.append(f"Also on lines {one_line(', '.join(str(violation.line) for violation in rest), 100)}")
     return "\n".join(lines)

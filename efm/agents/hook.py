@@ -7,6 +7,7 @@ import sys
 
 from efm.agents.claude.payloads import EVENTS, ClaudeEvent
 from efm.agents.event import Event, Reply
+from efm.agents.writes import snapshot_path
 from efm.core import quick
 from efm.core.files import decode
 from efm.core.project import Project
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _CHECKS = ("approval.gate.gate", "guarding.guard")
-_IN_EVERY_PROJECT = _CHECKS
+_WATCHES = ("writes.watching.before", "writes.watching.after")
+_IN_EVERY_PROJECT = (*_CHECKS, *_WATCHES)
 _ENDINGS = ("capturing.on_stop", "planning.on_stop")
 # Functions in this package, each given the Call. Only those of the event at hand are imported.
 HANDLERS: dict[Kind, tuple[str, ...]] = {
@@ -29,8 +31,9 @@ HANDLERS: dict[Kind, tuple[str, ...]] = {
     "prompt": ("advising.advise", "planning.on_prompt"),
     "read": ("advising.advise",),
     "edit": (*_CHECKS, "advising.advise"),
-    "command": (*_CHECKS, "advising.advise"),
-    "failure": ("advising.advise",),
+    "command": (*_CHECKS, "writes.watching.before", "advising.advise"),
+    "ran": ("writes.watching.after",),
+    "failure": ("writes.watching.after", "advising.advise"),
     "plan_started": ("planning.on_started",),
     "plan_approved": ("planning.on_approved",),
     "stop": _ENDINGS,
@@ -87,6 +90,8 @@ def _projects(event: Event) -> list[Project]:
 
 
 def _run(handlers: tuple[str, ...], event: Event, project: Project, reply: Reply) -> None:
+    if event.kind == "ran" and not os.path.exists(snapshot_path(project, event)):
+        return  # the command only read, or nothing is guarded
     try:
         from efm.agents.call import Call
         from efm.store import Store

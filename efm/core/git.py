@@ -2,30 +2,126 @@
 
 from __future__ import annotations
 
-import getpass
+import io
 import os
-import subprocess
+import sys
+import time
 
 from efm.core.files import decode, encode
+from efm.core.project import holder
 from efm.core.text import well_formed
 
+STAGED, UNSTAGED, UNTRACKED = "staged", "unstaged", "untracked"
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of line in `git status --porcelain=v2`
+_SIGKILL = 9
 _SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
+
+
+class Status:
+    """`head` is empty before the first commit. `files` marks each one that differs from it."""
+
+    def __init__(self) -> None:
+        self.head = ""
+        self.files: dict[str, str] = {}
 
 
 def git(root: str, *args: str, stdin: str | None = None, timeout: float = 60) -> str | None:
     """What the command printed, or None if it failed. Pass it through `well_formed` before storing it."""
-    try:
-        done = subprocess.run(
-            ["git", "-c", "core.quotepath=off", "--no-optional-locks", *args],
-            cwd=root,
-            env=_environment(),
-            input=encode(stdin or ""),
-            capture_output=True,
-            timeout=timeout,
-        )
-    except (OSError, subprocess.TimeoutExpired):
+    output = _output(root, args, stdin, timeout)
+    return None if output is None else decode(output, lossless=True, as_saved=True)
+
+
+def status(root: str, names: list[str], *, start: str | None = None, timeout: float = 20) -> Status | None:
+    """The uncommitted files below `root`, by their path from it.
+
+    `names` narrow the search. They are plain paths, or with `start`, what was typed to git in that folder.
+    """
+    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
+    command = ("status", *options, "--ignore-submodules", "--", *names)
+    listing = git(start or root, *([] if start else ["--literal-pathspecs"]), *command, timeout=timeout)
+    if listing is None or not (top := top_of(root)):
         return None
-    return decode(done.stdout, lossless=True, as_saved=True) if done.returncode == 0 else None
+    state = Status()
+    prefix = os.path.join(root, "").removeprefix(os.path.join(top, "")).replace(os.sep, "/")
+    for line in listing.split("\0"):
+        if line.startswith("# branch.oid "):
+            state.head = line.split()[2].removeprefix("(initial)")
+        elif fields := _FIELDS_BEFORE_PATH.get(line[:1]):
+            path = line.split(" ", fields)[-1]
+            mark = UNTRACKED if line[0] == "?" else UNSTAGED if line[2] == "." else STAGED
+            if path.startswith(prefix):
+                state.files.setdefault(path.removeprefix(prefix), mark)
+    return state
+
+
+def stored_files(root: str, revision: str, paths: list[str]) -> dict[str, bytes]:
+    """Those of the files that a commit has, or with an empty `revision`, that are staged."""
+    paths = [path for path in paths if "\n" not in path]
+    names = "".join(f"{revision}:./{path}\n" for path in paths)
+    replies = io.BytesIO((_output(root, ("cat-file", "--batch"), names, 20) or b"") if paths else b"")
+    files = {}
+    for path in paths:
+        header = replies.readline().split()
+        if len(header) == 3 and header[2].isdigit():
+            content = replies.read(int(header[2]) + 1)[:-1]
+            if header[1] == b"blob":
+                files[path] = content
+    return files
+
+
+def top_of(folder: str) -> str | None:
+    """The top of the checkout that holds a folder, found without starting git."""
+    return holder(os.path.realpath(folder), ".git")
+
+
+def _output(root: str, args: tuple[str, ...], stdin: str | None, timeout: float) -> bytes | None:
+    command = ["git", "-C", os.fspath(root), "-c", "core.quotepath=off", "--no-optional-locks", *args]
+    try:
+        if stdin is None and sys.platform != "win32":
+            return _spawn(command, timeout)
+        return _run(command, stdin or "", timeout)
+    except OSError:
+        return None
+
+
+def _run(command: list[str], stdin: str, timeout: float) -> bytes | None:
+    import subprocess
+
+    try:
+        return subprocess.run(
+            command, env=_environment(), input=encode(stdin), capture_output=True, timeout=timeout, check=True
+        ).stdout
+    except subprocess.SubprocessError:
+        return None
+
+
+def _spawn(command: list[str], timeout: float) -> bytes | None:
+    """Hooks come this way, and importing `subprocess` takes about as long as starting Python."""
+    import select
+
+    reading, writing = os.pipe()
+    with open(reading, "rb", buffering=0) as source:
+        streams = [
+            (os.POSIX_SPAWN_DUP2, writing, 1),
+            *((os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 2)),
+        ]
+        try:
+            child = os.posix_spawnp(command[0], command, _environment(), file_actions=streams)
+        finally:
+            os.close(writing)
+        ready, pieces, deadline = select.poll(), [], time.monotonic() + timeout
+        ready.register(source)
+        while in_time := ready.poll(max(deadline - time.monotonic(), 0) * 1000):
+            if not (piece := source.read(1 << 16)):
+                break
+            pieces.append(piece)
+    if not in_time:
+        os.kill(child, _SIGKILL)
+    try:
+        failed = os.waitpid(child, 0)[1]
+    except ChildProcessError:  # whoever started us ignores SIGCHLD, so the system has reaped it
+        failed = not in_time
+    return None if failed else b"".join(pieces)
 
 
 def _environment() -> dict[str, str]:
@@ -45,15 +141,27 @@ def project_files(root: str) -> list[str]:
     listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listed:
         return sorted(set(listed.split("\0")) - {""})
-    found = []
-    for folder, folders, names in os.walk(root):
+    return sorted(walked_files(root))
+
+
+def walked_files(root: str, start: str = ".", most: int = sys.maxsize) -> list[str]:
+    """Without git's help: a file, or those in a folder. The walk ends once it has more than `most`."""
+    if os.path.isfile(os.path.join(root, start)):
+        return [start]
+    found: list[str] = []
+    for folder, folders, names in os.walk(os.path.join(root, start)):
         folders[:] = [name for name in folders if name not in _SKIPPED and not name.startswith(".")]
-        found += [os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/") for name in names]
-    return sorted(found)
+        inside = os.path.relpath(folder, root).replace(os.sep, "/")
+        found += names if inside == "." else [f"{inside}/{name}" for name in names]
+        if len(found) > most:
+            break
+    return found
 
 
 def author(root: str) -> str:
     """Who is working here: git's user name, else the login name."""
+    import getpass
+
     name = os.environ.get("GIT_AUTHOR_NAME") or (git(root, "config", "user.name") or "").strip()
     try:
         return well_formed(name or getpass.getuser())

@@ -29,7 +29,7 @@ class Project:
 
     @classmethod
     def nearest(cls, start: str | os.PathLike[str]) -> Project | None:
-        root = _holder(os.path.realpath(start), STORE + os.sep)
+        root = holder(os.path.realpath(start), STORE + os.sep)
         return cls(root) if root else None
 
     @classmethod
@@ -84,7 +84,7 @@ class Project:
 
     def git_dir(self) -> str | None:
         """This checkout's own git folder, found without starting git."""
-        top = _holder(self.root, ".git")
+        top = holder(self.root, ".git")
         if top is None:
             return None
         marker = os.path.join(top, ".git")
@@ -95,7 +95,7 @@ class Project:
 
     def main_store(self) -> str:
         """The store of the main checkout, where things that must outlive a linked worktree are kept."""
-        git_dir, top = self.git_dir(), _holder(self.root, ".git")
+        git_dir, top = self.git_dir(), holder(self.root, ".git")
         if git_dir and top and os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
             common = os.path.realpath(os.path.join(git_dir, read_text(pointer, lossless=True).strip()))
             store = os.path.join(os.path.dirname(common), os.path.relpath(self.store, top))
@@ -124,7 +124,7 @@ def _is_top(folder: str) -> bool:
     return os.path.isdir(marker)
 
 
-def _holder(folder: str, name: str) -> str | None:
+def holder(folder: str, name: str) -> str | None:
     while not os.path.exists(os.path.join(folder, name)):
         parent = os.path.dirname(folder)
         if parent == folder:

@@ -16,7 +16,7 @@ _SMALL_EDIT = 1000
 _BACKGROUND = 0.6  # the weight of a term that only says where the work is
 
 _CHATTER = frozenset(map(stem, tokens("ok okay yes yep yeah nope sure thanks please proceed ahead lgtm")))
-_PRINTERS = ("cat", "head", "nl", "sed", "tail")
+_PRINTERS = ("cat", "head", "nl", "sed", "tail", "get-content", "gc", "type")
 _SUITES = ("aws", "az", "gcloud", "gh", "docker compose", "go mod")  # whose programs have two words
 _MOST_STEPS = 20
 
@@ -135,7 +135,7 @@ def printed_files(command: str) -> list[str]:
         program, *words = call.words
         if program == "cd" and words:
             folder = os.path.join(folder, words[-1])
-        elif program in _PRINTERS and "-i" not in words and not call.diverted:
+        elif program.lower() in _PRINTERS and "-i" not in words and not call.diverted:
             found += [os.path.join(folder, word) for word in words + call.sources if word and word[0] != "-"]
     return found
 

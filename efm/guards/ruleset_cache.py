@@ -29,6 +29,18 @@ def candidates(project: Project, config: Config, on: str, path: str, text: str) 
     return [r for r in records if on == "command" or any(globs.matches(pattern, path) for pattern in r.paths)]
 
 
+def edit_guards(project: Project, config: Config) -> list[tuple[str, str, str]]:
+    """The checks on edits: a row for each id, needle and expanded path pattern."""
+    files = ruleset_files(project, config)
+    checks = _checks(project, config, files) if files else []
+    return [row for c in checks if c["on"] == "edit" for row in scope_rows(Record(c["entry"]), c["needles"])]
+
+
+def scope_rows(record: Record, needles: list[str]) -> list[tuple[str, str, str]]:
+    patterns = [option for pattern in record.paths for option in globs.expand(pattern)]
+    return [(record.id, needle, pattern) for needle in needles or [""] for pattern in patterns]
+
+
 def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
     kept = project.cache("rulesets.json")
     key = [__version__, config.paths, files, [signature(project.absolute(path)) for path in files]]

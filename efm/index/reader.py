@@ -197,6 +197,13 @@ class Index:
         held = _occurring({needle for _, needle in rows}, text.lower())
         return self.many(sorted({name for name, needle in rows if needle in held}))
 
+    def edit_guards(self) -> list[tuple[str, str, str]]:
+        """The live guards on edits: a row for each id, needle and expanded path pattern."""
+        return self.db.execute(
+            "SELECT id, needle, pattern FROM guards CROSS JOIN entries USING (id) "
+            "CROSS JOIN places USING (n) WHERE kind = 'edit' AND reason = 'stated'"
+        ).fetchall()
+
     def evidence(self, entry_id: str) -> list[tuple[str, str, str | None, str | None]]:
         """As last verified: each source, its state, its present place, and its file's signature then."""
         sql = "SELECT source, state, now, signature FROM evidence WHERE id = ?"

@@ -58,3 +58,31 @@ def test_the_model_cannot_waive_a_guard_or_write_the_log_by_itself(claude, proje
     )
     assert len(result.denied) == 4 and (project.root / "allowed").exists()
     assert project.log.read_bytes() == log and not (project.root / "src/features.py").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "printf 'lead = close.shift(-1)\\n' > src/features.py",
+        "sed -i 's/(1)/(-1)/' src/features.py",
+        "sh generate.sh",
+    ],
+)
+def test_a_line_written_through_the_shell_is_told_and_cannot_be_committed(claude, project, rule, command):
+    project.write("src/features.py", GOOD)
+    project.write("generate.sh", "echo 'lead = close.shift(-1)' > src/features.py; exit 1\n")
+    project.commit()
+    commit = "git add -A && git -c user.name=A -c user.email=a@example.com commit -qm {}"
+    result = claude(
+        claude.bash(command),
+        claude.bash(commit.format("bad")),
+        claude.bash("echo 'lag = close.shift(2)' > src/features.py"),
+        claude.bash(commit.format("good")),
+        "Done.",
+        args=["--allowedTools", "Bash"],
+    )
+    assert result.unused_turns == 0 and len(result.requests) == 5
+    assert result.first_seen("this command added a line") == result.first_seen("src/features.py:1") == 1
+    assert text_of(result.requests[-1]).count("this command added a line") == 1
+    assert "EFM stopped this commit" in str(result.tool_results[1]) and rule in str(result.tool_results[1])
+    assert project.git("log", "-2", "--format=%s").split() == ["good", "work"]

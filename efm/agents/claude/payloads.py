@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.agents.claude.vocabulary import EDITORS, MACHINE_TEXT, NO_TASK, file_of, text_of
+from efm.agents.claude.vocabulary import EDITORS, MACHINE_TEXT, NO_TASK, SHELLS, file_of, text_of
 from efm.agents.event import Edit, Event, Reply
 from efm.core.text import printable
 
@@ -31,10 +31,11 @@ EVENTS: dict[str, tuple[Kind, bool, bool]] = {
 }
 _TOOLS: dict[tuple[str, str], Kind] = {
     ("PreToolUse", "Read"): "read",
-    ("PreToolUse", "Bash"): "command",
+    **{("PreToolUse", shell): "command" for shell in SHELLS},
     **{("PreToolUse", editor): "edit" for editor in EDITORS},
     ("PostToolUse", "EnterPlanMode"): "plan_started",
-    ("PostToolUseFailure", "Bash"): "failure",
+    **{("PostToolUse", shell): "ran" for shell in SHELLS},
+    **{("PostToolUseFailure", shell): "failure" for shell in SHELLS},
 }
 _MOST_CHARACTERS = 8000  # past 10,000 the client shows the model only a preview
 

@@ -1,6 +1,7 @@
 """What Claude Code's hook payloads and its transcripts have in common."""
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+SHELLS = ("Bash", "PowerShell")
 # How text starts that the client, and no person, puts into a prompt.
 MACHINE_TEXT = (
     *("<task-notification", "<system-", "<command-", "<local-command", "<bash-", "<ide_", "<teammate-"),

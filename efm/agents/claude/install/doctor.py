@@ -141,6 +141,12 @@ def _hooks(project: Project) -> Findings:
         hooks = [probe.WiredHook(event, local_settings.PORTABLE_COMMAND) for event in wiring.table()]
     elif missing:
         yield "fail", f"Missing from {LOCAL_SETTINGS}: {', '.join(missing)}. Run `efm init`."
+    elif wiring.unwired(project, strict=True):
+        yield (
+            "warn",
+            "No hook runs after a shell command, or for PowerShell, so guards do not see what a command "
+            "writes. `efm init` adds that.",
+        )
     if problems := probe.problems(project, hooks):
         yield from (("fail", f"{problem}. Run `efm init` to wire the hooks again.") for problem in problems)
     elif hooks:

@@ -19,6 +19,12 @@ SHARED_SETTINGS = ".claude/settings.json"
 RECEIPT = ".memory/local/install.json"
 LAUNCHER = "efm_hook.py"
 FALLBACK = "|| efm hook ||"  # in a hook of the shared settings, which stands aside for local ones
+# By event, the tools that 4.0 did not wire. Its hooks do their work without them.
+_LATER_TOOLS = {
+    "PreToolUse": {"PowerShell"},
+    "PostToolUse": {"Bash", "PowerShell"},
+    "PostToolUseFailure": {"PowerShell"},
+}
 
 
 def table() -> Json:
@@ -74,11 +80,15 @@ def running(project: Project) -> Iterator[tuple[str, str, Json, Json]]:
         wired = wired or is_wired(settings)
 
 
-def unwired(project: Project) -> list[str]:
-    """The events for which no settings file runs EFM, or does so for too few tools."""
+def unwired(project: Project, *, strict: bool = False) -> list[str]:
+    """The events for which no settings file runs EFM, or does so for too few tools.
+
+    Unless `strict`, the tools that 4.0 wired are enough.
+    """
     needed = table()
     for _, event, group, _ in running(project):
-        if event in needed and _covers(group, needed[event]):
+        excused = set() if strict else _LATER_TOOLS.get(event, set())
+        if event in needed and _covers(group, needed[event], excused):
             del needed[event]
         if not needed:
             break
@@ -108,11 +118,11 @@ def missing_hooks(project: Project) -> list[str]:
     return events
 
 
-def _covers(group: Json, needed: Json) -> bool:
+def _covers(group: Json, needed: Json, excused: set[str]) -> bool:
     matcher = str(group.get("matcher") or "*")
     if matcher in ("*", ".*"):
         return True
-    return "matcher" in needed and set(needed["matcher"].split("|")) <= set(matcher.split("|"))
+    return "matcher" in needed and set(needed["matcher"].split("|")) - excused <= set(matcher.split("|"))
 
 
 def _objects(value: object) -> list[Json]:

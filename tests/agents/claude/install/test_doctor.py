@@ -36,6 +36,20 @@ def test_a_fresh_install_is_healthy_and_doctor_leaves_no_trace(ready):
     assert wiring.missing_hooks(Project(ready.root)) == []
 
 
+def test_the_wiring_of_4_0_is_no_failure_and_doctor_says_what_init_adds(ready):
+    def as_in_4_0(hooks):
+        hooks["PreToolUse"][0]["matcher"] = "Read|Edit|Write|NotebookEdit|Bash"
+        hooks["PostToolUse"][0]["matcher"] = "EnterPlanMode|ExitPlanMode"
+        hooks["PostToolUseFailure"][0]["matcher"] = "Bash"
+
+    rewire(ready, as_in_4_0)
+    ready.write(wiring.SHARED_SETTINGS, "{}")
+    assert wiring.missing_hooks(Project(ready.root)) == [] and said(ready, "fail") == ""
+    assert "what a command writes. `efm init` adds that" in said(ready, "warn")
+    ready.init()
+    assert "shell command" not in said(ready, "warn")
+
+
 @pytest.mark.fault("Hooks")
 def test_a_hook_missing_from_settings_is_named_by_the_next_start_and_by_doctor(ready):
     rewire(ready, lambda hooks: (hooks.pop("Stop"), hooks["PreToolUse"][0].update(matcher="Edit")))
