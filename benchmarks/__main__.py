@@ -18,6 +18,7 @@ def plans(work, data, sizes):
         "hooks": [*timed, "--entries", *sizes],
         "store": [*timed, "--entries", 100, *sizes],
         "guards": [*timed, "--entries", sizes[0]],
+        "shell": timed,
         "search_speed": [*timed, "--entries", sizes[0], "--random-vectors"],
         "pipeline": [*timed, "--entries", *sizes],
         "evidence_speed": [*timed, "--entries", sizes[0]],
