@@ -112,7 +112,7 @@ def _describe(violations: list[Violation]) -> str:
         if text:
             lines.append(f"{label}: {one_line(text, 500)}")
     for violation in violations[:_MOST_LINES]:
-        place = f" at {one_line(violation.path, 200)}:{violation.line}" if violation.path else ""
+        place = f" at {one_line(violation.path, 400)}:{violation.line}" if violation.path else ""
         lines.append(f"Found{place}: {violation.excerpt()}")
     rest = violations[_MOST_LINES:]
     if rest and len({violation.path for violation in violations}) > 1:

@@ -70,7 +70,24 @@ def handle(event: Event) -> Reply:
             for other in projects[1:]:
                 _run(checks, event, other, reply)
         _run(handlers, event, projects[0], reply)
+    if watches := tuple(handler for handler in handlers if handler in _WATCHES):
+        for other in _reached(event, projects):
+            _run(watches, event, other, reply)
     return reply
+
+
+def _reached(event: Event, known: list[Project]) -> list[Project]:
+    """The further projects whose files a command may write or commit."""
+    if os.environ.get("EFM_ROOT"):
+        return []
+    from efm.agents.writes.steps import folders_reached
+
+    try:
+        folders = folders_reached(event.command, event.folder or os.getcwd())
+        found = {project.root: project for folder in folders for project in Project.around(folder)}
+    except Exception:  # the answer so far must not be lost, and the handlers have recorded a reader's failure
+        return []
+    return [found[root] for root in sorted(found.keys() - {project.root for project in known})]
 
 
 def _projects(event: Event) -> list[Project]:

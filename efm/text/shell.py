@@ -59,6 +59,7 @@ _RUNNER_OPTIONS = "-p -n -e --python --with --from --spec --package --project --
 _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace"
 # These join their operands to a script.
 _JOINERS = {"eval": "", "watch": "-n --interval", "ssh": "-p -i -o -l -F -J -L -R -D"}
+_POWERSHELL_MOVES = {"set-location": "cd", "push-location": "pushd", "pop-location": "popd"}
 _DECLARERS = ("export", "local", "declare", "readonly")
 _LONGEST_VALUE = 10_000
 _DEEPEST = 12
@@ -205,6 +206,7 @@ class _Shell:
 
     def _remember(self, call: Invocation, folders: list[str]) -> None:
         name, operands = call.program, [word for word in call.words[1:] if word == "-" or word[:1] != "-"]
+        name = _POWERSHELL_MOVES.get(name, name)
         if name in ("cd", "pushd"):
             target = folders[0] if operands == ["-"] else _moved(folders[-1], [*operands, "~"][0])
             folders[0] = folders[-1]

@@ -153,6 +153,8 @@ def test_a_conflicted_merge_is_not_blamed_and_can_be_concluded_but_not_added_to(
         ("changed", "git add src/app.py && git commit -m x", False),
         ("changed", "cd src && git add f.py && git -c user.name=A commit -m x", True),
         ("changed", "git -C src commit -m x f.py", True),
+        ("changed", "bash -c 'git commit -am x'", True),
+        ("changed", 'cd "$(git rev-parse --show-toplevel)" && git commit -am x', True),
         ("changed", "git -C inner commit -am x", False),
         ("changed", "true && env A=1 git commit -am \"$(cat <<'EOF'\nIt's done\nEOF\n)\"", True),
         ("new", "git commit -am x", False),
@@ -231,6 +233,18 @@ def test_a_project_below_the_top_of_its_repository(repo, name):
     inner.commit()
     assert "Found at src/f.py:3" in run(inner, f"{WRITE} src/f.py")
     assert "Found at src/f.py:3" in run(inner, "cd .. && git commit -m x service")
+
+
+def test_a_nested_store_holds_from_the_top_and_after_a_cd(repo):
+    inner = type(repo).create(repo.root / "service")
+    shutil.rmtree(inner.root / ".git")
+    rule(inner)
+    repo.commit()
+    assert "service/src/f.py:1" in run(repo, f"{WRITE} service/src/f.py")
+    assert "src/f.py:2" in run(repo, f"cd service && {WRITE} src/f.py")
+    assert run(repo, "git add -A && git commit -m x").startswith("DENIED")
+    repo.git("add", "-A")
+    assert run(repo, f"git -C '{repo.root.name}' commit -m x", cwd=repo.root.parent).startswith("DENIED")
 
 
 def test_powershell_is_a_shell(repo, name):

@@ -46,4 +46,6 @@ def new_violations(call: Call, texts: Texts, origins: Iterable[Texts]) -> list[V
         found = [v for v in found if (v.guard, v.path, v.line) in new]
     for violation in found:
         violation.line = line_in_file(violation.path, texts[violation.path] or "", violation.line)
+        if call.relative(".") is None:  # the agent stands outside this project
+            violation.path = call.project.absolute(violation.path)
     return found

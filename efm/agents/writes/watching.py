@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.agents import writes
+from efm.agents.writes.steps import steps
 from efm.core.errors import StorageError
 from efm.core.files import remove, write_atomic
 from efm.guards import ruleset_cache
@@ -26,8 +27,6 @@ _TOO_MUCH = (
 def before(call: Call) -> None:
     if call.reply.decision == "deny" or not (scope := _scope(call)):
         return
-    from efm.agents.writes.steps import steps
-
     planned = steps(call.event.command, call.event.folder or call.project.root)
     if any(step.action == "commit" for step in planned):
         from efm.agents.writes.commits import guard_commits
