@@ -20,7 +20,7 @@ wired() {
 if [ -n "$EFM_ROOT" ]; then
     [ -d "$EFM_ROOT/.memory" ] || exit 0
 else
-    holder "$PWD" .memory/ || exit 0
+    holder "$PWD" .memory/ || holder "${CLAUDE_PROJECT_DIR:-$PWD}" .memory/ || exit 0
 fi
 
 # The client reads local settings where it was started, at the repository's top, and in the main checkout.

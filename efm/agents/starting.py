@@ -65,8 +65,8 @@ def _orientation(index: Index | None) -> list[str]:
 
 
 def _concerns(call: Call, index: Index | None) -> list[str]:
-    project, error = call.project, call.store.settings.error
-    found = health.concerns(call.store, index) if index else [error] if error else []
+    project = call.project
+    found = health.concerns(call.store, index)
     found += [f"{failure} (`efm doctor`)" for failure in failures(project, untold=True)]
     if missing := call.event.missing_hooks(project):
         found.append(f"hooks are missing from the settings: {', '.join(missing)} (`efm init`)")

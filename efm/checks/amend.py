@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from efm.checks.coverage import Coverage
 from efm.checks.verification import evidence_of
 from efm.checks.verify import chosen, status_of
 from efm.core import times
 from efm.core.errors import InvalidError
 from efm.core.record import Record
+from efm.core.sources import parse_source
 from efm.core.text import one_line
 from efm.evidence.examination import DAMAGED
 from efm.evidence.locate import Evidence
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 
 def amend(store: Store, entry_id: str | None, *, fix: bool, confirm: bool) -> dict[str, list[str]]:
     """Returns what was written, by id. Without an id, `confirm` takes the entries whose evidence changed."""
-    recorded, pinner = {}, Pinner(store.project)
+    recorded, pinner, coverage = dict[str, list[str]](), Pinner(store.project), Coverage(store.project)
     for scope in sorted({record.scope for record in chosen(store, store.records(all_scopes=True), entry_id)}):
         with saving(store, scope) as save:
             # Read again under the lock, so that a save made meanwhile is not overwritten.
@@ -34,9 +37,13 @@ def amend(store: Store, entry_id: str | None, *, fix: bool, confirm: bool) -> di
             found = evidence_of(store.project, records, explain=False)
             for record in records:
                 confirmed = confirm and _can_confirm(record, found[record.id], named=entry_id is not None)
-                if (fix or confirmed) and (
-                    notes := _write(save, record, found[record.id], pinner, confirmed)
-                ):
+                notes = []
+                if fix or confirmed:
+                    cited = [_renamed(evidence, coverage) for evidence in found[record.id]]
+                    notes += _write(save, record, cited, pinner, confirmed)
+                if fix and not record.elsewhere:
+                    notes += _follow_paths(save, record, coverage)
+                if notes:
                     recorded[record.id] = notes
     return recorded
 
@@ -59,6 +66,25 @@ def _can_confirm(record: Record, found: list[Evidence], *, named: bool) -> bool:
             f"with `efm update {record.id} --source ...`, or run `efm deprecate {record.id}`."
         )
     return not lost and (named or any(evidence.state == "changed" for evidence in found))
+
+
+def _renamed(evidence: Evidence, coverage: Coverage) -> Evidence:
+    """A source that cannot be found by its content, as one without a pin, may still be followed by git."""
+    path = parse_source(evidence.source).path.rstrip("/") if evidence.state == "gone" else ""
+    if path and (new := coverage.new_name(path)):
+        return replace(evidence, state="moved", citation=evidence.source.replace(path, new, 1))
+    return evidence
+
+
+def _follow_paths(save: Save, record: Record, coverage: Coverage) -> list[str]:
+    if not (followed := coverage.followed(record)):
+        return []
+    paths = [new for pattern in record.paths for new in followed.get(pattern, [pattern])]
+    try:
+        save.change(record.id, {"paths": list(dict.fromkeys(paths))})
+    except InvalidError as error:  # one entry's broken guard must not hold up the others
+        return [f"nothing for its paths, because {error}"]
+    return [f"{pattern} is now {', '.join(new)}" for pattern, new in followed.items()]
 
 
 def _write(save: Save, record: Record, found: list[Evidence], pinner: Pinner, confirmed: bool) -> list[str]:

@@ -2,34 +2,74 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
+from itertools import islice
 
 from efm.checks import check_entries
-from efm.checks import git_diff as diffs
-from efm.checks.check_report import Breach, CheckReport, Problem, Waiver
+from efm.checks.check_report import Breach, CheckReport, Problem, Waiver, include, keep_shared
 from efm.checks.git_diff import Diff, FileChange
+from efm.checks.subject import Subject
 from efm.core import globs
-from efm.core.errors import InvalidError
+from efm.core.errors import EfmError
+from efm.core.git import project_files
+from efm.core.project import STORE, Project
+from efm.core.text import count
 from efm.guards import rulesets
 from efm.guards.changes import Change, as_text, is_guarded, line_in_file, size_limit, visible
 from efm.guards.engine import Guard, Violation, guards_of, introduced
 from efm.guards.waivers import new_waivers, waived_ids
 from efm.index import listings
-from efm.store import Store
+from efm.index.reader import Index
+from efm.store import Store, health
+from efm.store.setup.identity import ForeignStoreError
 
 _BATCH = 500  # files held in memory at a time; code is seen to move only between files of one batch
 
 
-def check(store: Store, *, staged: bool = False, base: str | None = None, whole: bool = False) -> CheckReport:
-    if staged + (base is not None) + whole > 1:
-        raise InvalidError("Choose one of staged changes, a base and the whole tree.")
-    project = store.project
-    if base is not None:
-        diff = diffs.branch(project, base)
-    else:
-        diff = (diffs.whole_tree if whole else diffs.staged if staged else diffs.uncommitted)(project)
-    report = CheckReport(files=sum(is_guarded(file.path) for file in diff.files))
-    _apply(_guards(store, report), diff, report)
+def check(project: Project, subject: Subject) -> CheckReport:
+    """Under the project's store and those in its subfolders. A monorepo's top need have none of its own."""
+    nested = nested_projects(project)
+    has_store = os.path.isdir(project.store) or not nested
+    report = check_store(Store(project), subject) if has_store else CheckReport()
+    for inner in nested:
+        folder = project.relative(inner.root) or ""
+        try:
+            found = check_store(Store(inner), subject)
+        except ForeignStoreError:
+            continue
+        except EfmError as error:
+            found = CheckReport(problems=[Problem("fail", f"Its guards were not applied: {error}")])
+        include(report, found, folder)
+        report.files += 0 if has_store else found.files
+    return report
+
+
+def nested_projects(project: Project) -> list[Project]:
+    folders = {
+        path.partition(f"/{STORE}/")[0] for path in project_files(project.root) if f"/{STORE}/" in path
+    }
+    inside = [folder for folder in sorted(folders) if is_guarded(f"{folder}/") and project.relative(folder)]
+    return [inner for folder in inside if os.path.isdir((inner := Project(project.absolute(folder))).store)]
+
+
+def check_store(store: Store, subject: Subject) -> CheckReport:
+    diffs = subject.diffs(store.project)
+    loaded = rulesets.load(store.project, store.config)
+    records = [*store.read(listings.with_guards), *loaded.records]
+    guards = [guard for guard in guards_of(records) if guard.on == "edit" and not guard.flaw]
+    report, *others = (_check_diff(store, guards, diff, whole=subject.whole) for diff in diffs)
+    for other in others:
+        keep_shared(report, other)
+    lapses = [*loaded.problems, *store.read(health.guard_faults), *store.read(_unread_guards)]
+    report.problems[:0] = [Problem(*lapse) for lapse in lapses]
+    return report
+
+
+def _check_diff(store: Store, guards: list[Guard], diff: Diff, *, whole: bool) -> CheckReport:
+    report = CheckReport(files=sum(is_guarded(file.path) for file in diff.files), guards=len(guards))
+    _apply(guards, diff, report)
+    report.problems += _escapes(guards, diff)
     if whole:
         report.doubts = check_entries.all_doubts(store)
     else:
@@ -38,19 +78,28 @@ def check(store: Store, *, staged: bool = False, base: str | None = None, whole:
     return report
 
 
-def _guards(store: Store, report: CheckReport) -> list[Guard]:
-    loaded = rulesets.load(store.project, store.config)
-    report.problems += [Problem(*problem) for problem in loaded.problems]
-    records = store.read(listings.with_guards)
-    guards = guards_of([*records, *loaded.records])
+def _unread_guards(index: Index) -> list[tuple[str, str]]:
+    """The damaged lines of the log that speak of a guard."""
+    found = []
+    for problem in (problem for problem in index.meta["problems"] if problem["skipped"]):
+        file, number = problem["file"], problem["line"]
+        with open(os.path.join(index.project.root, file), "rb") as lines:
+            if b'"guard"' in next(islice(lines, number - 1, None), b"").lower():
+                found.append(("fail", f"The guard at {file}:{number} cannot be read: {problem['problem']}."))
+    return found
+
+
+def _escapes(guards: list[Guard], diff: Diff) -> Iterator[Problem]:
+    """A rename can take a file out of a guard's `paths`."""
+    renamed = [file for file in diff.files if file.path != file.old_path]
     for guard in guards:
-        if guard.flaw:
-            report.problems.append(
-                Problem("warn", f"The guard {guard.record.id} never applies: {guard.flaw}.")
+        if left := [file for file in renamed if guard.covers(file.old_path) and not guard.covers(file.path)]:
+            more = f" and {count(len(left) - 1, 'more file')}" if left[1:] else ""
+            yield Problem(
+                "warn",
+                f"The guard {guard.record.id} no longer covers {left[0].old_path} (now {left[0].path})"
+                f"{more}. If it should, run `efm verify --fix` or add to its `paths`.",
             )
-    usable = [guard for guard in guards if guard.on == "edit" and not guard.flaw]
-    report.guards = len(usable)
-    return usable
 
 
 def _apply(guards: list[Guard], diff: Diff, report: CheckReport) -> None:

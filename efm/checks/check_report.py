@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING
+
+from efm.core.sources import parse_source
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -87,3 +89,30 @@ class CheckReport:
 
     def as_json(self) -> Json:
         return asdict(self)
+
+
+def include(report: CheckReport, nested: CheckReport, folder: str) -> None:
+    """Add the report of the store in a subfolder, with its paths starting where `report`'s do."""
+
+    def placed(source: str) -> str:
+        return f"{folder}/{source}" if parse_source(source).path else source
+
+    report.guards += nested.guards
+    report.violations += [
+        replace(breach, path=f"{folder}/{breach.path}", source=list(map(placed, breach.source)))
+        for breach in nested.violations
+    ]
+    report.doubts += [replace(d, source=placed(d.source), now=d.now and placed(d.now)) for d in nested.doubts]
+    report.added += nested.added
+    report.updated += nested.updated
+    report.retired += nested.retired
+    report.waivers += [replace(waiver, path=f"{folder}/{waiver.path}") for waiver in nested.waivers]
+    report.problems += [replace(p, message=f"In {folder}: {p.message}") for p in nested.problems]
+
+
+def keep_shared(report: CheckReport, other: CheckReport) -> None:
+    """In a merge, what one parent already has is not new. `other` is the report from another parent."""
+    doubted = {(doubt.id, doubt.source) for doubt in other.doubts}
+    report.doubts = [doubt for doubt in report.doubts if (doubt.id, doubt.source) in doubted]
+    for name in ("violations", "added", "updated", "retired", "waivers", "problems"):
+        setattr(report, name, [found for found in getattr(report, name) if found in getattr(other, name)])

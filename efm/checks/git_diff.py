@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from efm.core.errors import InvalidError, StorageError
+from efm.core.files import read_text
 from efm.core.git import git, project_files
 from efm.core.project import Project
 from efm.guards.changes import read_file
@@ -17,6 +18,7 @@ Side = Literal["before", "after"]
 
 _ON_DISK = "on disk"
 _CHUNK = 1 << 20
+_FETCH = "In CI, fetch the history first (`fetch-depth: 0`), and name the branch as `origin/NAME`."
 
 
 @dataclass(frozen=True)
@@ -60,33 +62,43 @@ class Diff:
                 target.write_bytes(data)
 
 
-def whole_tree(project: Project) -> Diff:
-    """Every file, as if it were new. This needs no repository."""
-    return Diff(project, [FileChange(path, path, None, _ON_DISK) for path in project_files(project.root)])
+def whole_tree(project: Project, only: Iterable[str] | None = None) -> Diff:
+    """Every file, or `only` these, as if it were new. This needs no repository."""
+    paths = project_files(project.root) if only is None else filter(None, map(project.relative, only))
+    return Diff(project, [FileChange(path, path, None, _ON_DISK) for path in dict.fromkeys(paths)])
 
 
-def staged(project: Project) -> Diff:
-    return Diff(project, _changes(project, "--cached", _head(project)))
+def parents(project: Project) -> list[str]:
+    """Those of the next commit: the last one, and the commits that are being merged into it."""
+    head, merging = _head(project), Path(project.git_dir() or project.root, "MERGE_HEAD")
+    return [head, *(read_text(merging).split() if merging.is_file() else [])]
 
 
-def uncommitted(project: Project) -> Diff:
-    """From the last commit to the working tree, untracked files included."""
-    changed = {file.path: file for file in _changes(project, _head(project))}
+def staged(project: Project, parent: str) -> Diff:
+    return Diff(project, _changes(project, "--cached", parent))
+
+
+def uncommitted(project: Project, parent: str) -> Diff:
+    """From a commit to the working tree, untracked files included."""
+    changed = {file.path: file for file in _changes(project, parent)}
     for path in _ask(project, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]:
         changed[path] = FileChange(path, path, changed[path].before if path in changed else None, _ON_DISK)
     return Diff(project, [changed[path] for path in sorted(changed)])
 
 
-def branch(project: Project, base: str) -> Diff:
-    """From where the branch left `base` to the tracked files in the working tree."""
-    head = _head(project)
-    advice = "In CI, fetch the history first (`fetch-depth: 0`), and name the branch as `origin/NAME`."
-    commit = git(project.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
+def branch(project: Project, base: str, tip: str | None = None) -> Diff:
+    """From where the branch left `base` to the commit `tip`, or else to the working tree's tracked files."""
+    ends = parents(project) if tip is None else [_commit(project, tip)]
+    if (fork := git(project.root, "merge-base", _commit(project, base), *ends)) is None:
+        raise InvalidError(f"{base!r} and {tip or 'HEAD'} have no common commit in this clone. {_FETCH}")
+    return Diff(project, _changes(project, fork.strip(), *(ends if tip else [])))
+
+
+def _commit(project: Project, name: str) -> str:
+    commit = git(project.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     if commit is None:
-        raise InvalidError(f"git knows no revision {base!r}. Check its name. {advice}")
-    if (fork := git(project.root, "merge-base", commit.strip(), head)) is None:
-        raise InvalidError(f"{base!r} and HEAD have no common commit in this clone. {advice}")
-    return Diff(project, _changes(project, fork.strip()))
+        raise InvalidError(f"git knows no revision {name!r}. Check its name. {_FETCH}")
+    return commit.strip()
 
 
 def _head(project: Project) -> str:
@@ -108,7 +120,7 @@ def _changes(project: Project, *sides: str) -> list[FileChange]:
         old_mode, new_mode, old_blob, new_blob, status = header.lstrip(":").split()
         old_path = next(fields)
         path = next(fields) if status[0] in "RC" else old_path
-        after = new_blob if "--cached" in sides else _ON_DISK
+        after = new_blob if sides[1:] else _ON_DISK  # with one side, git compares it to the working tree
         changes.append(FileChange(path, old_path, _plain(old_mode, old_blob), _plain(new_mode, after)))
     return changes
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from efm.checks import verify_command
+from efm.checks.coverage import Coverage
 from efm.checks.schemas import EntrySchema, config_problems
 from efm.checks.verification import DOUBTFUL, check_evidence
 from efm.core import links, times
@@ -30,7 +31,7 @@ Status = Literal["ok", "warn", "fail"]
 
 
 class Problem(NamedTuple):
-    """`check` is schema, command, staleness, link, supersession, conflict, log, config or ruleset."""
+    """`check` is schema, paths, command, staleness, link, supersession, conflict, log, config or ruleset."""
 
     check: str
     status: str
@@ -112,6 +113,8 @@ def verify(store: Store, entry_id: str | None = None) -> Verification:
             verdicts.append(Verdict(record.id, record.title, [], problems))
     settings = [Problem("config", *finding) for finding in config_problems(read_config(store.project))]
     rules = [Problem("ruleset", *finding) for finding in rulesets.problems(store.project, store.config)]
+    moved = checks.coverage.ruleset_gaps(rulesets.load(store.project, store.config).records)
+    rules += [Problem("ruleset", "warn", message) for message in moved]
     return Verification(verdicts, damage + settings + rules)
 
 
@@ -137,6 +140,7 @@ class _Checks:
         self._everything = everything
         self._conflicted = {conflict["id"] for conflict in conflicts}
         self._schema = EntrySchema()
+        self.coverage = Coverage(store.project)
         self._now = times.now()
         allowed = frozenset(store.config.verify.allowed_commands)
         self._analyse = lru_cache(1024)(lambda command: verify_command.analyse(command, allowed))
@@ -144,8 +148,9 @@ class _Checks:
     def problems(self, record: Record) -> Iterator[Problem]:
         for finding in self._schema.problems(record.data) if record.title or not record.deprecated else ():
             yield Problem("schema", *finding)
-        if record.guard and (flaw := Guard(record).flaw):
-            yield Problem("schema", "fail", f"its guard is not enforced: {flaw}")
+        if record.guard and (fault := Guard(record).fault):
+            yield Problem("schema", "fail", f"its guard is not enforced: {fault}")
+        yield from (Problem("paths", *gap) for gap in self.coverage.gaps(record))
         if record.verify and (judged := self._analyse(record.verify)):
             yield Problem("command", *judged)
         if record.id in self._conflicted:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
-from efm.cli.common import command, fail, memory, print_json, say
+from efm.cli.common import command, fail, print_json, say
 
 
 @command(example="efm check --staged\nefm check --base origin/main --format github")
 @click.option("--staged", is_flag=True, help="Check what is staged for the next commit.")
 @click.option("--base", metavar="REV", help="Check this branch, from where it left REV.")
 @click.option("--all", "whole", is_flag=True, help="Check every file, old violations included.")
+@click.option(
+    "--pre-commit", is_flag=True, help="Check what this run of pre-commit is about, given its FILES."
+)
+@click.argument("files", nargs=-1)
 @click.option(
     "--format",
     "style",
@@ -19,23 +25,39 @@ from efm.cli.common import command, fail, memory, print_json, say
     help="Print for a terminal, as GitHub annotations, or for a pull request.",
 )
 @click.option("--strict", is_flag=True, help="Also fail on warnings and on entries in doubt.")
-def check(staged: bool, base: str | None, whole: bool, style: str, strict: bool, as_json: bool) -> None:
+def check(
+    staged: bool,
+    base: str | None,
+    whole: bool,
+    pre_commit: bool,
+    files: tuple[str, ...],
+    style: str,
+    strict: bool,
+    as_json: bool,
+) -> None:
     """Apply the guards to a change, and list the entries that it puts in doubt.
 
-    Without an option, the change is all that is uncommitted, untracked files included. Exits 1 if it breaks
-    a guard that denies, or if such a guard cannot run.
+    Without an option, the change is all that is uncommitted, untracked files included. Stores in subfolders
+    apply too. Exits 1 if it breaks a guard that denies, or if a guard or a ruleset cannot be loaded.
     """
+    from efm.checks import check as checking
+    from efm.checks.subject import Subject
     from efm.cli import check_formats
     from efm.core.git import git
+    from efm.core.project import Project
 
-    if staged + (base is not None) + whole > 1:
-        raise click.UsageError("Give only one of --staged, --base and --all.")
-    opened = memory()
-    report = opened.check(staged=staged, base=base, whole=whole)
+    if staged + (base is not None) + whole + pre_commit > 1:
+        raise click.UsageError("Give only one of --staged, --base, --all and --pre-commit.")
+    if files and not pre_commit:
+        raise click.UsageError("File names are taken only with --pre-commit.")
+    project = Project(os.getcwd())  # the top of a monorepo need have no store of its own
+    if Project.find() or not project.git_dir() or not checking.nested_projects(project):
+        project = Project.require()
+    report = checking.check(project, Subject.chosen(staged, base, whole, files if pre_commit else None))
     if as_json:
         print_json(report.as_json())
     elif style == "github":
-        prefix = (git(opened.root, "rev-parse", "--show-prefix") or "").strip("\n")
+        prefix = (git(project.root, "rev-parse", "--show-prefix") or "").strip("\n")
         say("\n".join(check_formats.github(report, prefix)))
     else:
         say("\n".join((check_formats.markdown if style == "markdown" else check_formats.terminal)(report)))

@@ -22,13 +22,15 @@ _MOST_SHOWN = 30  # of the entries that do not fail; a store that was never veri
 
 @command(example="efm verify\nefm verify --fix\nefm verify lesson-refund-aa9057e3 --confirm")
 @click.argument("entry_id", metavar="[ID]", required=False, shell_complete=complete_id)
-@click.option("--fix", is_flag=True, help="Record moves, and pin sources that have no pin.")
+@click.option(
+    "--fix", is_flag=True, help="Record moves of sources and paths, and pin sources that have no pin."
+)
 @click.option("--confirm", is_flag=True, help="Record that you re-read ID, or else every changed entry.")
 def verify(entry_id: str | None, fix: bool, confirm: bool, as_json: bool) -> None:
     """Check that each entry's evidence is still there, and unchanged.
 
-    Also checks the schema, staleness, links, rulesets and the safety of `verify` commands, which are never
-    run. Exits 1 on a failure.
+    Also checks the schema, paths, staleness, links, rulesets and the safety of `verify` commands, which are
+    never run. Exits 1 on a failure.
     """
     result = memory().verify(entry_id, fix=fix, confirm=confirm)
     if as_json:

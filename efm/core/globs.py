@@ -10,17 +10,17 @@ from __future__ import annotations
 
 import os
 
-_MOST_ALTERNATIVES = 64
+MOST_ALTERNATIVES = 64
 
 
 def is_literal(pattern: str) -> bool:
     return "*" not in pattern and "?" not in pattern and "{" not in pattern
 
 
-def expand(pattern: str) -> list[str]:
+def expand(pattern: str, most: int = MOST_ALTERNATIVES) -> list[str]:
     """Equivalent patterns without braces, each anchored at the project's root."""
     pending, done = [pattern.strip().replace("\\", "/")], list[str]()
-    while pending and len(done) < _MOST_ALTERNATIVES:
+    while pending and len(done) < most:
         text = pending.pop()
         close = text.find("}")
         start = text.rfind("{", 0, max(close, 0))

@@ -8,7 +8,7 @@ from efm.core import globs
 from efm.core.record import Record
 from efm.core.text import one_line
 from efm.guards.changes import Change, is_guarded
-from efm.guards.literals import demands
+from efm.guards.literals import demands, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +45,20 @@ class Guard:
         return None
 
     @property
+    def fault(self) -> str | None:
+        """Why it is not enforced as written: its `flaw`, or a pattern or an action that cannot be read."""
+        if self.flaw:
+            return self.flaw
+        for field, pattern in (("forbid", self.forbid), ("unless", self.unless)):
+            try:
+                parse(pattern, compiled=True)
+            except ValueError as error:
+                return f"`{field}` is not a valid regular expression ({error})"
+        if (action := (self.record.guard or {}).get("action") or "deny") not in ACTIONS:
+            return f"`action` must be deny, ask or warn, not {action!r}"
+        return None
+
+    @property
     def reason(self) -> str:
         return "; ".join(filter(None, [self.record.implication, *self.record.content]))
 
@@ -52,9 +66,10 @@ class Guard:
         """A quick test that rules out most guards. A command has no path."""
         if not all(any(literal in lowered for literal in literals) for literals in self._demands):
             return False
-        return self.on == "command" or (
-            is_guarded(path) and any(globs.matches(pattern, path) for pattern in self.record.paths)
-        )
+        return self.on == "command" or self.covers(path)
+
+    def covers(self, path: str) -> bool:
+        return is_guarded(path) and any(globs.matches(pattern, path) for pattern in self.record.paths)
 
 
 class Violation:

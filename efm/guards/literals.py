@@ -17,16 +17,19 @@ REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
 _MOST_NEEDLES = 32
 
 
-def parse(pattern: str, *, strict: bool = False) -> Nodes:
+def parse(pattern: str, *, strict: bool = False, compiled: bool = False) -> Nodes:
     """The pattern's syntax tree. ValueError says why it has none.
 
     `strict` also refuses what Python only warns of, such as `[[:alpha:]]`, which it reads as no one means it.
+    `compiled` also finds what shows only later, such as a look-behind of varying width.
     """
     if len(pattern) > LONGEST_PATTERN:
         raise ValueError(f"it is longer than {LONGEST_PATTERN:,} characters")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error" if strict else "ignore")
+            if compiled:
+                re.compile(pattern, re.MULTILINE)
             return nodes(_parser.parse(pattern))
     except (re.error, Warning, OverflowError, RecursionError) as error:
         raise ValueError(str(error)) from None

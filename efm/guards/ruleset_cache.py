@@ -23,7 +23,7 @@ def candidates(project: Project, config: Config, on: str, path: str, text: str) 
     lowered = text.lower()
     records = [
         Record(check["entry"])
-        for check in _checks(project, config, files)
+        for check in _ready(project, config, files)[0]
         if check["on"] == on and any(needle in lowered for needle in check["needles"] or [""])
     ]
     return [r for r in records if on == "command" or any(globs.matches(pattern, path) for pattern in r.paths)]
@@ -32,7 +32,7 @@ def candidates(project: Project, config: Config, on: str, path: str, text: str) 
 def edit_guards(project: Project, config: Config) -> list[tuple[str, str, str]]:
     """The checks on edits: a row for each id, needle and expanded path pattern."""
     files = ruleset_files(project, config)
-    checks = _checks(project, config, files) if files else []
+    checks = _ready(project, config, files)[0] if files else []
     return [row for c in checks if c["on"] == "edit" for row in scope_rows(Record(c["entry"]), c["needles"])]
 
 
@@ -41,22 +41,34 @@ def scope_rows(record: Record, needles: list[str]) -> list[tuple[str, str, str]]
     return [(record.id, needle, pattern) for needle in needles or [""] for pattern in patterns]
 
 
-def _checks(project: Project, config: Config, files: list[str]) -> list[Json]:
+def problems(project: Project, config: Config) -> list[tuple[str, str]]:
+    """What could not be loaded, each with "warn" or "fail"."""
+    files = ruleset_files(project, config)
+    return _ready(project, config, files)[1] if files else []
+
+
+def _parse(saved: Json) -> tuple[list[Json], list[tuple[str, str]]]:
+    return list(saved["checks"]), [(status, message) for status, message in saved["problems"]]
+
+
+def _ready(project: Project, config: Config, files: list[str]) -> tuple[list[Json], list[tuple[str, str]]]:
     kept = project.cache("rulesets.json")
-    key = [__version__, config.paths, files, [signature(project.absolute(path)) for path in files]]
-    if (known := cache.load(kept, lambda saved: list(saved["checks"]), key)) is not None:
+    signatures = [signature(project.absolute(path)) for path in files]
+    key = [__version__, config.paths, config.verify.fail_on_missing_path, files, signatures]
+    if (known := cache.load(kept, _parse, key)) is not None:
         return known
     from efm.guards.engine import guards_of
     from efm.guards.literals import needles
     from efm.guards.rulesets import load
 
-    guards = guards_of(load(project, config).records)
+    loaded = load(project, config)
+    guards = guards_of(loaded.records)
     checks = [
         {"on": guard.on, "needles": needles(guard.forbid), "entry": guard.record.data} for guard in guards
     ]
     try:
         project.make_cache()
-        write_atomic(kept, quick.dumps({"key": key, "checks": checks}))
+        write_atomic(kept, quick.dumps({"key": key, "checks": checks, "problems": loaded.problems}))
     except (EfmError, OSError):
         pass  # a read-only store is still guarded
-    return checks
+    return checks, loaded.problems

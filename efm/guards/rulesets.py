@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from pydantic import ValidationError
 from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
+from efm.core.git import project_files
+from efm.core.glob_spelling import misspelling
 from efm.core.project import Project, asset
 from efm.core.record import Record
 from efm.core.text import count
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from efm.schema.config import Config
 
 ARCHETYPES = ("quant", "ml", "web")
+NOWHERE = "\0"  # a variable set to [] switches its checks off, and no file has this name
 _BUILT_IN = ("schema", "source", "verify", "staleness", "supersession")
 _VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 _LARGEST_FILE = 1_000_000
@@ -55,6 +59,7 @@ def load(project: Project, config: Config) -> Loaded:
             loaded.problems.append((_missing(config), f"Ruleset {path} does not exist. {advice}"))
         else:
             _load_file(project, config, path, loaded)
+    loaded.problems += _misspelled_paths(project, loaded.records)
     return loaded
 
 
@@ -138,18 +143,32 @@ def _as_record(rule: Rule, path: str, config: Config, loaded: Loaded) -> Record:
         raise ValueError("an edit guard needs `paths`")
     paths = [expanded for pattern in rule.paths for expanded in _substitute(pattern, config)]
     loaded.variables.update(name.removeprefix("paths.") for name in _VARIABLE.findall(" ".join(rule.paths)))
-    return Record(
+    record = Record(
         {
             "id": rule.id,
             "classification": "hard" if rule.severity == "FAIL" else "soft",
             "title": rule.name or rule.id,
             "implication": rule.description,
             "source": [path],
-            # A variable set to [] switches its checks off, and no file has this name.
-            "paths": paths or ["\0"],
+            "paths": paths or [NOWHERE],
             "guard": rule.guard.model_dump(exclude_none=True),
         }
     )
+    if fault := Guard(record).fault:
+        raise ValueError(fault)
+    return record
+
+
+def _misspelled_paths(project: Project, records: list[Record]) -> Iterator[tuple[str, str]]:
+    """Such a rule stays on for the files that it does match."""
+    files = cache(lambda: project_files(project.root))
+    for record in records:
+        for pattern in record.paths:
+            reason = misspelling(pattern, files)
+            if ".." in pattern.split("/") or pattern.startswith(project.root):
+                reason = f"{pattern!r} matches nothing; write it from the project's root"
+            if reason:
+                yield "fail", f"Ruleset {record.source[0]}, rule {record.id}: {reason}."
 
 
 def _substitute(pattern: str, config: Config) -> Iterator[str]:

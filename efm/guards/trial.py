@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence, Sized
 
-from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.files import tidy
 from efm.core.git import project_files
@@ -14,7 +13,7 @@ from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import count, one_line
 from efm.guards import literals
-from efm.guards.changes import Change, as_text, is_guarded, read_file, size_limit, visible
+from efm.guards.changes import Change, as_text, read_file, size_limit, visible
 from efm.guards.commands import broken
 from efm.guards.engine import Guard, introduced
 from efm.guards.stress import stress_texts
@@ -98,11 +97,7 @@ def _try_examples(guard: Guard, kind: str) -> None:
 
 def _survey(project: Project, guard: Guard) -> list[Notice]:
     """How the guard fares on the code that is there."""
-    paths = [
-        path
-        for path in project_files(project.root)
-        if is_guarded(path) and any(globs.matches(pattern, path) for pattern in guard.record.paths)
-    ]
+    paths = list(filter(guard.covers, project_files(project.root)))
     deadline = time.monotonic() + _SURVEY_SECONDS
     places, notes, seen = [], [], 0
     while seen < len(paths) and time.monotonic() < deadline:

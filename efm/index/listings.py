@@ -26,6 +26,12 @@ def with_guards(index: Index) -> list[Record]:
     return index.many(index.column("SELECT DISTINCT id FROM guards"))
 
 
+def with_paths(index: Index) -> list[Record]:
+    """The live entries that state their `paths`."""
+    sql = f"SELECT DISTINCT id FROM entries JOIN places USING (n) WHERE reason = 'stated' AND state = {LIVE}"
+    return index.many(sorted(index.column(sql)))
+
+
 def unscored(index: Index) -> list[str]:
     """Ids with no confidence, stated or computed."""
     return index.column("SELECT id FROM entries WHERE confidence IS NULL")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Brief = tuple[int, str, int, str, int]  # an entry's number, id, urgency, stamp and state
     Placed = tuple[str, str, str | None, int, str, int, str, int]  # pattern, reason, creation time, a Brief
 
-FORMAT = f"{__version__}/3"  # an index in any other format is rebuilt, never migrated
+FORMAT = f"{__version__}/4"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs", "situations")
 
@@ -203,6 +203,10 @@ class Index:
             "SELECT id, needle, pattern FROM guards CROSS JOIN entries USING (id) "
             "CROSS JOIN places USING (n) WHERE kind = 'edit' AND reason = 'stated'"
         ).fetchall()
+
+    def guard_faults(self) -> list[tuple[str, str]]:
+        """Each live entry whose guard cannot be enforced as written, and why."""
+        return self.db.execute("SELECT id, needle FROM guards WHERE kind = 'fault' ORDER BY id").fetchall()
 
     def evidence(self, entry_id: str) -> list[tuple[str, str, str | None, str | None]]:
         """As last verified: each source, its state, its present place, and its file's signature then."""

@@ -151,11 +151,16 @@ class Writer:
 
     def _put_cues(self, n: int, record: Record) -> None:
         self._rows["triggers"] += [(n, trigger.lower()) for trigger in record.triggers]
-        if record.guard and (forbid := record.guard.get("forbid")):
+        if record.guard:
+            from efm.guards.engine import Guard
             from efm.guards.literals import needles
 
-            kind = record.guard.get("on") or "edit"
-            self._rows["guards"] += [(record.id, kind, needle) for needle in needles(forbid) or [""]]
+            guard = Guard(record)
+            self._rows["guards"] += [
+                (record.id, guard.on, needle) for needle in needles(guard.forbid) or [""]
+            ]
+            if fault := guard.fault:
+                self._rows["guards"].append((record.id, "fault", fault))
 
     def _remove(self, entry_id: str, new: Record | None) -> int | None:
         sql = (

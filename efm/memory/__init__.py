@@ -352,15 +352,24 @@ class Memory:
             verdict.recorded = recorded.get(verdict.id, [])
         return result
 
-    def check(self, *, staged: bool = False, base: str | None = None, whole: bool = False) -> CheckReport:
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        base: str | None = None,
+        whole: bool = False,
+        pre_commit: Sequence[str] | None = None,
+    ) -> CheckReport:
         """The violations that a change introduces, the entries that it puts in doubt, and those it saves.
 
         The change is all that is uncommitted, or what is `staged`, or the branch since it left `base`.
-        `whole` takes every file as new. Nothing is written.
+        `whole` takes every file as new. `pre_commit` takes the file names that pre-commit gives a hook, and
+        checks what that run is about. Stores in subfolders apply too. Nothing is written.
         """
         from efm.checks.check import check
+        from efm.checks.subject import Subject
 
-        return check(self._store, staged=staged, base=base, whole=whole)
+        return check(self._project, Subject.chosen(staged, base, whole, pre_commit))
 
     # Drafts, and where they come from
 

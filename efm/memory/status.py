@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING
 
 from efm.agents.claude import transcripts
 from efm.capture.judge import unattended
+from efm.checks.coverage import Coverage
+from efm.core.text import count
 from efm.drafts.listing import count_pending
+from efm.guards import rulesets
+from efm.index import listings
 from efm.store import Store, health
 from efm.store.failures import failures
 
 if TYPE_CHECKING:
     from efm.core.record import Json
+
+_MOST_GAPS = 5
 
 
 def status(store: Store) -> Json:
@@ -24,6 +30,7 @@ def status(store: Store) -> Json:
             "warnings": health.concerns(store, index) + ([index.unusable] if index.unusable else []),
         }
     )
+    report["warnings"] += _uncovered(store)
     totals = report.pop("totals")
     counts = {name: totals[name] for name in ("live", "archived", "deprecated", "hard", "guards")}
     return {
@@ -39,3 +46,13 @@ def status(store: Store) -> Json:
         "untracked": health.untracked(store),
         "failures": failures(store.project),
     }
+
+
+def _uncovered(store: Store) -> list[str]:
+    """The entries whose `paths` miss their files, those with a guard first."""
+    coverage = Coverage(store.project)
+    records = sorted(store.read(listings.with_paths), key=lambda record: not record.guard)
+    lines = [f"{record.id}: {gaps[0].message}" for record in records if (gaps := coverage.gaps(record))]
+    if more := len(lines[_MOST_GAPS:]):
+        lines[_MOST_GAPS:] = [f"{count(more, 'more entry')} whose `paths` miss their files (`efm verify`)"]
+    return lines + coverage.ruleset_gaps(rulesets.load(store.project, store.config).records)

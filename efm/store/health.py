@@ -6,6 +6,7 @@ import os
 
 from efm import __version__
 from efm.core.text import count
+from efm.guards import ruleset_cache
 from efm.log.files import WRITABLE_SCOPES
 
 TYPE_CHECKING = False
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
     from efm.store.store import Store
 
 
-def concerns(store: Store, index: Index) -> list[str]:
+def concerns(store: Store, index: Index | None) -> list[str]:
     """One line each, ending with the command to run. Quick at any size."""
     found = [store.settings.error] if store.settings.error else list(store.settings.warnings)
+    found += [message for _, message in lapses(store, index)]
+    if index is None:
+        return found
     found += damage(index)
     totals = index.meta["totals"]
     if conflicts := index.count_conflicted():
@@ -33,6 +37,18 @@ def concerns(store: Store, index: Index) -> list[str]:
     if (stamped := store.config.efm_version) and stamped != __version__:
         found.append(f"set up by EFM {stamped}, but this is {__version__} (`efm init --upgrade`)")
     return found
+
+
+def lapses(store: Store, index: Index | None) -> list[tuple[str, str]]:
+    """The guards and rulesets that cannot be loaded, each with "warn" or "fail"."""
+    return [*(guard_faults(index) if index else []), *ruleset_cache.problems(store.project, store.config)]
+
+
+def guard_faults(index: Index) -> list[tuple[str, str]]:
+    return [
+        ("fail", f"The guard {name} is not enforced: {fault} (`efm update {name} --guard ...`)")
+        for name, fault in index.guard_faults()
+    ]
 
 
 def damage(index: Index) -> list[str]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from efm.core import git, limits, times
 from efm.core.errors import InvalidError
+from efm.core.glob_spelling import misspelling
 from efm.core.notices import Notice
 from efm.core.places import named_files
 from efm.core.project import Project
@@ -53,7 +54,7 @@ class Intake:
         entry["id"] = entry["id"] or make_id(entry["type"], entry["title"], entry["source"][0])
         entry["created_at"] = entry["created_at"] or times.stamp()
         entry["_meta"]["provenance"] = provenance
-        return self._finish(entry, set(entry))
+        return self._finish(entry, set(entry), [])
 
     def revise(self, current: Record, fields: Json, meta: Json) -> Record:
         """The entry with `fields` from a user and `meta` from EFM applied. Only what differs is checked.
@@ -71,7 +72,7 @@ class Intake:
         entry["_meta"] = {key: value for key, value in merged_meta.items() if value is not None}
         if "source" in changed and "pins" not in meta:
             self._pin(entry, {source: current.pins.get(source) for source in current.source})
-        return self._finish(entry, changed)
+        return self._finish(entry, changed, current.paths)
 
     def _pin(self, entry: Json, kept: dict[str, Json | None]) -> None:
         pins = dict((text, kept[text]) if text in kept else self._pin_one(text) for text in entry["source"])
@@ -89,9 +90,9 @@ class Intake:
                 message if message.lower().startswith("source") else f"source: {message}"
             ) from None
 
-    def _finish(self, entry: Json, changed: set[str]) -> Record:
+    def _finish(self, entry: Json, changed: set[str], old_paths: list[str]) -> Record:
         if "paths" in changed and entry.get("paths"):
-            entry["paths"] = [self._pattern(pattern) for pattern in entry["paths"]]
+            entry["paths"] = [p if p in old_paths else self._pattern(p) for p in entry["paths"]]
         if changed & _TEXT_FIELDS:
             entry["_meta"].pop("named_files", None)
             if named := self._resolve_names(Record(entry).text):
@@ -110,6 +111,8 @@ class Intake:
         return record
 
     def _pattern(self, pattern: str) -> str:
+        if reason := misspelling(pattern, lambda: self._files):
+            raise InvalidError(f"paths: {reason}")
         pattern = tidy_path(pattern)
         if not os.path.isabs(pattern) and ".." not in pattern.split("/"):
             return pattern
@@ -128,9 +131,13 @@ class Intake:
         return found
 
     @cached_property
+    def _files(self) -> list[str]:
+        return git.citable_files(self.project.root)
+
+    @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
-        for path in git.citable_files(self.project.root):
+        for path in self._files:
             by_name[path.rpartition("/")[2]].append(path)
         return by_name
 

@@ -1,7 +1,13 @@
 """Which stores have a say in an edit or a command."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
+from efm.core.project import asset
 from tests.support import Repo
 
 HARD = {"classification": "hard", "severity": "S2"}
@@ -51,3 +57,21 @@ def test_a_submodule_is_part_of_the_project_and_a_worktree_is_not(repo, tmp_path
     repo.add("No eval", paths=["**"], guard={"forbid": r"eval\("}, **HARD)
     copy = repo.root / "copy"
     assert decision(repo, copy, "Write", file_path=str(copy / "new.py"), content="eval(x)") == expected
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_the_plugin_still_starts_the_hook_after_a_cd(repo, inner, tmp_path):
+    given = {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": "git push --force"},
+    }
+    done = subprocess.run(
+        ["sh", asset("hooks", "plugin.sh"), "PreToolUse"],
+        cwd=tmp_path,
+        input=json.dumps({**given, "cwd": str(tmp_path)}),
+        env={**os.environ, "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"

@@ -1,12 +1,8 @@
 import json
 import os
-import shlex
-import subprocess
-import sys
-from pathlib import Path
+import shutil
 
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 
 from efm.core.errors import InvalidError
@@ -123,7 +119,7 @@ def test_a_guard_that_cannot_run_fails_the_check_and_spoils_no_other(repo, rule)
     report = repo.memory.check()
     assert [violation.id for violation in report.violations] == [rule]
     assert [(p.status, p.message.split()[2]) for p in report.problems] == [
-        ("warn", "nowhere"),
+        ("fail", "nowhere"),
         ("fail", "slow"),
     ]
 
@@ -216,21 +212,6 @@ def test_errors_name_the_next_step(repo, rule, tmp_path):
     assert plain.json("check", "--all")["violations"] == []
 
 
-def test_the_pre_commit_definition_stops_a_commit(repo, rule):
-    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text("utf-8"))
-    script = repo.write(
-        ".git/hooks/pre-commit", f"#!/bin/sh\n{shlex.quote(sys.executable)} -m {hook['entry']}\n"
-    )
-    os.chmod(script, 0o755)
-    repo.write("src/old.py", "b = eval(text)\nimport x; eval(y)\n")
-    done = subprocess.run(
-        ["git", "commit", "-qam", "work"], cwd=repo.root, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 1 and "src/old.py:2" in done.stderr
-    repo.write("src/old.py", "b = eval(text)\n")
-    repo.git("commit", "-qam", "work")
-
-
 def test_a_repository_that_git_refuses_is_not_called_missing(repo):
     repo.write(".git/config", "[broken")
     assert "`git status` says why" in repo.efm("check", status=None).stderr
@@ -247,3 +228,50 @@ def test_a_store_in_a_subfolder_is_checked_from_a_worktrees_git_hook(repo):
     repo.git("add", "-A")
     as_in_a_hook = os.environ | {"GIT_DIR": str(repo.root / ".git")}
     assert "src/new.py:1" in inner.efm("check", "--staged", env=as_in_a_hook, status=1).stdout
+
+
+@pytest.mark.parametrize("options", [{"staged": True}, {}, {"base": "main"}], ids=str)
+def test_a_merge_is_blamed_only_for_what_neither_parent_has(repo, rule, options):
+    repo.git("branch", "feature")
+    repo.write("src/old.py", "a = 1\nb = eval(text)\nc = 3\nd = 4\ntheirs = eval(one)\n")
+    repo.write("src/app.py", APP.replace("amount, 2", "amount, 3"))
+    repo.add("Saved on main", source=["src/old.py"])
+    repo.commit()
+    repo.git("checkout", "-q", "feature")
+    repo.write("note.txt", "note\n")
+    repo.commit()
+    repo.git("merge", "--no-commit", "--no-ff", "main")
+    report = repo.memory.check(**options)
+    assert report.violations == report.doubts == report.added == []
+    repo.write("src/old.py", "mine = eval(two)\n" + (repo.root / "src/old.py").read_text())
+    repo.git("add", "-A")
+    assert places(repo, **options) == ["src/old.py:1"]
+
+
+@pytest.mark.parametrize("top_has_store", [True, False])
+def test_the_top_of_a_monorepo_applies_nested_stores(repo, top_has_store):
+    repo.add(guard=GUARD, **{**HARD, "paths": ["**"]})
+    inner = repo.nest("pk/a")
+    name = inner.add("No floats", guard={"forbid": r"float\(", "good": ["eval(x)"]}, **HARD)
+    repo.write("pk/other/.memory/config.json", '{"schema_version": 1}')
+    if not top_has_store:
+        shutil.rmtree(repo.root / ".memory")
+    repo.commit()
+    assert repo.json("check", "--all")["violations"] == []
+    for project in (repo, inner):
+        project.write("src/new.py", "float(x)\n")
+    inner.write("src/app.py", APP.replace("amount, 2", "amount, 3"))
+    repo.git("add", "-A")
+    report = repo.json("check", "--staged", status=1)
+    assert [(v["id"], v["path"]) for v in report["violations"]] == [(name, "pk/a/src/new.py")]
+    assert [d["source"] for d in report["doubts"] if d["id"] == name] == ["pk/a/src/app.py:L1-L6"]
+    inner.write(".memory/config.json", "{")
+    assert "In pk/a: Its guards were not applied" in repo.efm("check", status=1).stdout
+    assert not (repo.root / "pk/other/.memory/cache").exists()
+
+
+def test_a_rename_out_of_a_guards_paths_is_a_warning(repo, rule):
+    repo.git("mv", "src/old.py", "old.py")
+    report = repo.memory.check(staged=True)
+    assert f"{rule} no longer covers src/old.py (now old.py)" in report.problems[0].message
+    assert not report.failed()

@@ -28,7 +28,7 @@ from efm.core.text import count
 from efm.index import fulltext
 from efm.providers.chain import embedders
 from efm.schema import settings
-from efm.store import Store
+from efm.store import Store, health
 from efm.store.failures import failures
 from efm.store.setup.changes import Changes
 from efm.store.setup.identity import refuse_foreign
@@ -58,6 +58,7 @@ def examine(project: Project) -> Diagnosis:
     parts: dict[str, Callable[[Project], Findings]] = {
         "config": _config,
         "store": _store,
+        "guards": _guards,
         "search": _search,
         "hooks": _hooks,
         "clones": _clones,
@@ -112,6 +113,14 @@ def _store(project: Project) -> Findings:
             yield "ok", f"{count(index.meta['totals']['live'], 'live entry')}, and the log reads cleanly"
     if not os.access(store.log.path if os.path.exists(store.log.path) else project.store, os.W_OK):
         yield "fail", f"{store.log.path} cannot be written, so nothing can be saved. Check its permissions."
+
+
+def _guards(project: Project) -> Findings:
+    store = Store(project, lenient=True)
+    lapses = store.read(lambda index: health.lapses(store, index))
+    yield from (("fail" if status == "fail" else "warn", message) for status, message in lapses)
+    if not lapses:
+        yield "ok", "Every guard and ruleset loads"
 
 
 def _search(project: Project) -> Findings:
