@@ -19,6 +19,7 @@ def plans(work, data, sizes):
         "store": [*timed, "--entries", 100, *sizes],
         "guards": [*timed, "--entries", sizes[0]],
         "shell": timed,
+        "commands": conversations[1:] or None,
         "search_speed": [*timed, "--entries", sizes[0], "--random-vectors"],
         "pipeline": [*timed, "--entries", *sizes],
         "evidence_speed": [*timed, "--entries", sizes[0]],

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
     from efm.delivery.by_place import Places
 
+_ROOM_FOR_UNSCOPED = 1000  # characters, beside a full delivery
 _HELD = (
     "EFM held this edit back, once: {} is under a hard S1 rule that you have not seen. Nothing was written. "
     "Check the edit against what follows, then send it again, changed or as it is."
@@ -60,10 +61,12 @@ def _advise(call: Call, edit: Edit | None) -> None:
         delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)
         delivery.told(call.reply.guard_ids)
         hold = None if refused else _choose(call, moment, delivery)
+        always = "" if refused or hold else delivery.unscoped(_ROOM_FOR_UNSCOPED)
         moved, turn.context.moved_files = turn.context.moved_files, moment.moves_files
         if not turn.keep():
             hold = None  # a hold that is not remembered would never end
         text = delivery.text(hold or moment.heading, moment.further) or hold or ""
+        text = "\n".join(filter(None, [text, always]))
         _record(call, turn, moment, text, {**delivery.account(), "held": bool(hold)})
     if hold:
         call.decide("deny", text)
@@ -103,7 +106,7 @@ def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | Non
     hold = _hold(call, files[0], moment, delivery) if moment.kind == "edit" and files else None
     if not hold:
         for path in moment.carried:
-            delivery.load_rules(path)
+            delivery.load_rules(path, lambda file: call.event.skips(call.project, file))
         if moment.kind == "edit" and files:
             delivery.offer_file(files[0], moment.matches, "edit")
         else:

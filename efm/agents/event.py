@@ -65,6 +65,10 @@ class Event:
         """Whether the model is known to have written this call and that one before it heard of either."""
         raise NotImplementedError
 
+    def skips(self, project: Project, rule_file: str) -> bool:
+        """Whether the client is set up never to load this file."""
+        raise NotImplementedError
+
     def missing_hooks(self, project: Project) -> list[str]:
         """Those that have dropped out of the client's settings."""
         raise NotImplementedError

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from efm.index.reader import Index
 
 _TOPICS = 8
+_ROOM_FOR_UNSCOPED = 4500  # characters
 _MOST_CONCERNS = 6
 
 
@@ -31,19 +32,40 @@ def on_start(call: Call) -> None:
             turn.context.clear()
         # The client reads these after this hook, and does not report the ones that the hook has just written.
         for name, rule in rules.items():
-            if call.event.loads_rules and not rule["paths"]:
+            if (
+                call.event.loads_rules
+                and not rule["paths"]
+                and not call.event.skips(call.project, rule["file"])
+            ):
                 turn.context.load(name, rule)
+        text += _tell_unscoped(call, turn.context)
         if turn.keep():
             prune(call.project)
         turn.record({"characters": len(text)})
 
 
 def on_subagent(call: Call) -> None:
-    """A subagent is a context of its own. It may get its parent's unscoped rule files."""
-    if call.event.agent and call.event.loads_rules:
-        with Turn(call) as turn:
+    """A subagent is a context of its own. It is told the unscoped rules that it does not inherit."""
+    if not call.event.agent:
+        return
+    _ = call.index  # before the lock is taken, since it may have to catch up
+    with Turn(call) as turn:
+        if call.event.loads_rules:
             turn.context.seen = Context(call.project, call.event.session).always | turn.context.seen
-            turn.keep()
+        turn.record({"characters": len(_tell_unscoped(call, turn.context))})
+        turn.keep()
+
+
+def _tell_unscoped(call: Call, context: Context) -> str:
+    """The hard rules that apply everywhere, where the client does not load their files."""
+    context.started = True
+    if not call.index or all(rule["paths"] or name in context.seen for name, rule in call.rules.items()):
+        return ""
+    from efm.delivery.selection import Delivery
+
+    text = Delivery(call.index, context, call.rules, 0).unscoped(_ROOM_FOR_UNSCOPED)
+    call.tell_model(text)
+    return text
 
 
 def _orientation(index: Index | None) -> list[str]:

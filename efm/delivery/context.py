@@ -39,6 +39,7 @@ class Context:
         self.seen: dict[str, str] = dict(state.get("seen", {}))
         self.loaded: list[str] = list(state.get("loaded", []))
         self.always: dict[str, str] = dict(state.get("always", {}))  # the part of `seen` that subagents get
+        self.started = bool(state.get("started"))  # whether its start was seen, and so what `loaded` lacks
         self.held: Json = dict(state.get("held", {}))  # the last edit held back: its `call` and `ids`
         self.moved_files = bool(state.get("moved_files"))  # by its last command
         self.passed: dict[str, int] = dict(state.get("passed", {}))
@@ -61,7 +62,9 @@ class Context:
 
     def save(self) -> None:
         state = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        if (text := quick.dumps(state)) != self._text and (self._text or self.seen or self.moved_files):
+        if (text := quick.dumps(state)) != self._text and (
+            self._text or self.seen or self.moved_files or self.started
+        ):
             files.write_atomic(self._path, text)
             self._text = text
 

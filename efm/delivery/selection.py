@@ -9,6 +9,8 @@ from efm.index.reader import ABSENT, DEPRECATED, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from efm.core.record import Json
     from efm.delivery.by_place import Places
     from efm.delivery.candidate import Candidate
@@ -44,7 +46,7 @@ class Delivery:
         """The model hears of these entries in another way."""
         self.context.seen.update((name, stamp) for name, (_, stamp) in self.index.stamps(ids).items())
 
-    def load_rules(self, path: str) -> None:
+    def load_rules(self, path: str, skips: Callable[[str], bool]) -> None:
         """The client is about to send the rule files that cover this file, unless it has done so before."""
         patterns = {pattern for rule in self.rules.values() for pattern in rule["paths"]}
         prefixes = globs.prefixes(path)
@@ -52,8 +54,25 @@ class Delivery:
             p for p in patterns if p in prefixes or (("*" in p or "?" in p) and globs.matches(p, path))
         }
         for name, rule in self.rules.items() if covering else ():
-            if not covering.isdisjoint(rule["paths"]) and self.context.load(name, rule):
+            if covering.isdisjoint(rule["paths"]) or rule["file"] in self.context.loaded:
+                continue
+            if not skips(rule["file"]) and self.context.load(name, rule):
                 self.passed_over[name] = "its rule file carries it"
+
+    def unscoped(self, room: int) -> str:
+        """The rules that always apply and that the context lacks. Past `room` characters, they wait."""
+        seen = self.context.seen
+        names = [name for name, rule in self.rules.items() if not rule["paths"] and name not in seen]
+        if not (names and self.context.started):
+            return ""
+        from efm.delivery import briefing
+
+        lines = ["EFM project memory: these hard rules always apply."]
+        for record in self.index.many(names):
+            if sum(map(len, lines)) < room:
+                lines.append(briefing.describe(record, briefing.Standing(self.index, record), _MOST_ROOM))
+                self.told([record.id])
+        return "\n".join(lines)
 
     def hold(self, places: Places, matches: list[Candidate]) -> bool:
         """Choose for an edit that must wait, if an S1 rule applies which the context has not seen."""
@@ -70,9 +89,12 @@ class Delivery:
         return True
 
     def offer_file(self, places: Places, matches: list[Candidate], moment: str) -> None:
-        """What does not fit comes later only if it matches the work: a busy file must not drip."""
+        """What does not fit comes later only if it matches the work: a busy file must not drip.
+
+        A hard rule whose file the client has not loaded stays due. The rule files' budget limits those.
+        """
         local = self._local(places, matches, moment)
-        due = [c for c in local if c.strength >= 1 or self._is_due(c, moment)]
+        due = [c for c in local if c.strength >= 1 or c.id in self.rules or self._is_due(c, moment)]
         here = {candidate.n for candidate in local}
         others = [c for c in matches if c.n not in here]
         self.offer(sorted(due + others, key=lambda c: -c.strength if c.strength >= 1 else 0))

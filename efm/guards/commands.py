@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from efm.guards.changes import command_text
-from efm.guards.engine import Guard, Skipped, Violation
+from efm.guards.changes import Change, command_text
+from efm.guards.engine import Guard, Skipped, Violation, introduced
 from efm.guards.literals import demands
 from efm.guards.waivers import waived_ids
 from efm.text import shell
@@ -28,9 +28,31 @@ def broken(
     guards: list[Guard], command: str, patience: float | None = None
 ) -> tuple[list[Violation], list[Skipped]]:
     """At most one violation of each guard."""
-    command = command.replace("\r\n", "\n")
+    violations, skipped = in_what_runs(guards, command, patience)
+    decided = {violation.guard for violation in violations} | {skip.guard for skip in skipped}
+    whole = command_text(command)
+    # EFM 4.0 saved guards whose bad example only mentions the offence. They go on reading the whole text.
+    literal = [
+        guard
+        for guard in guards
+        if guard not in decided
+        and guard.may_match("", whole.lower())
+        and any(in_what_runs([guard], example, patience) == ([], []) for example in _bad_examples(guard))
+    ]
+    more, unknown = introduced(literal, [Change("", None, whole)], patience)
+    return sorted(violations + more, key=lambda found: guards.index(found.guard)), skipped + unknown
+
+
+def _bad_examples(guard: Guard) -> list[str]:
+    examples = (guard.record.guard or {}).get("bad")
+    return [each for each in examples if isinstance(each, str)] if isinstance(examples, list) else []
+
+
+def in_what_runs(
+    guards: list[Guard], command: str, patience: float | None = None
+) -> tuple[list[Violation], list[Skipped]]:
     try:
-        calls = shell.outermost(command)
+        calls = shell.outermost(command.replace("\r\n", "\n"))
         steps = [(guard, step) for guard in guards for step in _Steps(guard).of(calls)]
     except RecursionError:  # with no telling what runs, all of it counts
         steps = [(guard, [command_text(command)]) for guard in guards]

@@ -14,7 +14,7 @@ from efm.core.record import Record
 from efm.core.text import count, one_line
 from efm.guards import literals
 from efm.guards.changes import Change, as_text, read_file, size_limit, visible
-from efm.guards.commands import broken
+from efm.guards.commands import in_what_runs
 from efm.guards.engine import Guard, introduced
 from efm.guards.stress import stress_texts
 from efm.guards.timer import TOO_SLOW, search_all
@@ -80,7 +80,7 @@ def _try_examples(guard: Guard, kind: str) -> None:
         raise InvalidError(f"guard.{kind} must be a list of text.")
     answers: Sequence[Sized]
     if guard.on == "command":
-        outcomes = (broken([guard], example) for example in examples)
+        outcomes = (in_what_runs([guard], example) for example in examples)
         answers = [skipped[0].reason if skipped else found for found, skipped in outcomes]
     else:
         answers = search_all([(guard.record.id, guard.forbid, guard.unless, tidy(text)) for text in examples])

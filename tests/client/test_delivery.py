@@ -1,10 +1,13 @@
 """Each moment of delivery, as the model gets it from the real client."""
 
+import json
+
 import pytest
 
 from tests.client.drive import text_of, tool
 
 RULE = "Round the total and never a line"
+ALWAYS = "Never push to the release branch"
 S1 = {"classification": "hard", "severity": "S1", "rule": RULE}
 SHELL = ["--allowedTools", "Bash,Agent"]
 
@@ -79,6 +82,53 @@ def test_a_rule_file_loaded_without_a_read_is_neither_repeated_nor_held_for(clau
     run = claude(*turns, prompts=["look at @src/app.py" if way == "mention" else "hello"], args=SHELL)
     assert (run.times_seen(RULE), run.denied) == (1, [])
     assert run.first_seen(lesson) == (way == "cat")
+
+
+@pytest.mark.parametrize("rest", ["2>/dev/null", "README.md", "&& git status"])
+def test_a_rule_arrives_after_a_cat_that_loads_no_rule_file(claude, project, rest):
+    project.write("README.md", "Read me\n")
+    project.add(**S1)
+    edit = claude.edit("src/app.py", "amount = 0\n", "amount = 1\n")
+    run = claude(claude.bash(f"cat src/app.py {rest}"), edit, "Done.", args=SHELL)
+    assert (run.first_seen(RULE), run.times_seen(RULE, 1), run.denied) == (1, 1, [])
+
+
+EXCLUDED = json.dumps({"claudeMdExcludes": ["**/.claude/rules/**"]})
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        {},
+        {"args": ["--settings", EXCLUDED]},
+        {"args": ["--setting-sources", "user,local"]},
+        {"env": {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}},
+    ],
+)
+def test_hard_rules_arrive_once_where_the_client_skips_rule_files(claude, project, way):
+    project.add(**S1)
+    project.add("Releases", classification="hard", severity="S2", rule=ALWAYS, source=["PR #3"])
+    if not way:
+        project.write(".claude/settings.json", EXCLUDED)
+    edit = claude.edit("src/app.py", "amount = 0\n", "amount = 1\n")
+    run = claude(claude.read("src/app.py"), edit, "Done.", **way)
+    assert (run.first_seen(ALWAYS), run.first_seen(RULE)) == (0, 1)
+    assert (run.times_seen(ALWAYS), run.times_seen(RULE), run.denied) == (1, 1, [])
+
+
+def test_an_unscoped_rule_saved_before_a_resume_arrives_once(claude, project):
+    first = claude("Done.")
+    project.add("Releases", classification="hard", severity="S2", rule=ALWAYS, source=["PR #3"])
+    run = claude("Noted.", prompts=["continue"], args=["--resume", first.session_id])
+    assert run.times_seen(ALWAYS) == 1
+
+
+def test_every_kind_of_subagent_starts_with_the_unscoped_rules_once(claude, project):
+    project.add("Releases", classification="hard", severity="S2", rule=ALWAYS, source=["PR #3"])
+    project.write(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews\n---\nReview.\n")
+    kinds = ("Explore", "Plan", "general-purpose", "reviewer")
+    run = claude(*(turn for kind in kinds for turn in (helper(kind), "Seen.")), "Done.", args=SHELL)
+    assert [run.times_seen(ALWAYS, request) for request in range(9)] == [1] * 9
 
 
 @pytest.mark.fault("Stale")

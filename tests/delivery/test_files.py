@@ -140,7 +140,10 @@ def test_old_contexts_are_pruned_at_a_start(repo, agent):
     os.utime(old, (0, 0))
     agent.other("recent").read()
     agent.start()
-    assert [file.name for file in old.parent.glob("context-*")] == ["context-recent..json"]
+    assert {file.name for file in old.parent.glob("context-*")} == {
+        "context-recent..json",
+        "context-s1..json",
+    }
 
 
 def test_long_entries_stay_far_below_the_limit_and_text_stays_text(repo, agent):
@@ -233,10 +236,36 @@ def test_an_unscoped_rule_counts_as_seen_only_where_the_client_loads_it(repo, ag
     assert agent.edit() == ""
     late = repo.add("Saved in mid-session", paths=["**"], **S1)
     assert ids(agent.edit()) == [late]
-    for kind, unseen in (("general-purpose", {late}), ("Explore", {early, late})):
+    for kind, unseen in (("reviewer", {late}), ("Explore", {early, late}), ("Plan", {early, late})):
         helper = agent.other("s1", kind.lower())
-        helper.send("SubagentStart", agent_type=kind)
-        assert set(ids(helper.edit())) == unseen
+        assert set(ids(helper.send("SubagentStart", agent_type=kind))) == unseen
+        assert helper.edit() == ""
+
+
+def test_an_unscoped_rule_that_came_after_the_start_is_told_at_the_next_moment(repo, agent):
+    rule_files_on(repo)
+    agent.start()
+    late = repo.add(source=["PR #3"], **S1)
+    assert (ids(agent.bash("ls")), agent.bash("ls")) == ([late], "")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "told"),
+    [("**/.claude/rules/**", True), ("**/s1-*.md", True), ("**/CLAUDE.md", False), (".claude/**", False)],
+)
+def test_the_hook_tells_what_the_client_excludes(repo, agent, pattern, told):
+    rule_files_on(repo)
+    always, scoped = repo.add("Everywhere", source=["PR #3"], **S1), repo.add(**S1)
+    repo.write(".claude/settings.json", json.dumps({"claudeMdExcludes": [pattern]}))
+    assert (always in agent.start(), scoped in agent.read()) == (told, told)
+    assert agent.edit() == ""
+
+
+def test_every_hard_rule_of_a_file_comes_although_no_rule_file_loads(repo, agent):
+    rule_files_on(repo)
+    saved = {repo.add(f"Rule {n}", classification="hard", severity="S2") for n in range(7)}
+    told = [name for _ in range(4) for name in ids(agent.bash("cat src/app.py 2>/dev/null"))]
+    assert sorted(told) == sorted(saved)
 
 
 def test_a_changed_entry_gets_one_line_even_if_a_rule_file_carried_it(repo, agent):

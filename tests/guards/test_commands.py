@@ -167,6 +167,12 @@ def test_examples_are_read_as_commands():
         try_out(guard("npm install", bad=["echo npm install"]))
 
 
+def test_a_stored_guard_whose_bad_example_is_a_mention_stays_on():
+    command = "git commit -m 'Signed: a robot'"
+    assert fires("a robot", command, bad=["git commit -m 'by a robot'"])
+    assert not fires("a robot", command, bad=["hire a robot"])
+
+
 def test_a_command_too_deep_to_read_counts_whole():
     assert fires("npm install", "$(" * 5000 + "npm install")
 

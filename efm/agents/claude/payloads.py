@@ -57,13 +57,14 @@ class ClaudeEvent(Event):
         self.path = file_of(given) or file_of(payload)
         self.command = text_of(given, "command")
         self.loads_rules = True
+        self._exclusions: list[str] | None = None
         self._particulars(payload, tool)
 
     def _particulars(self, payload: Json, tool: str) -> None:
         if self.kind == "start" and (source := payload.get("source")) in ("resume", "compact"):
             self.origin = "resumed" if source == "resume" else "compacted"
-        elif self.kind == "subagent":  # unreported, one kind gets its parent's unscoped rule files
-            self.loads_rules = payload.get("agent_type") == "general-purpose"
+        elif self.kind == "subagent":  # unreported, most kinds get their parent's unscoped rule files
+            self.loads_rules = payload.get("agent_type") not in ("Explore", "Plan")
         elif self.kind == "prompt":
             self.text = _typed(self._prompt)
             # Plan mode fires no event of its own when the user or the host switches it on.
@@ -72,7 +73,8 @@ class ClaudeEvent(Event):
         elif self.kind == "edit":
             self.edits = [_edit(tool, self.path, payload["tool_input"])] if self.path else []
         elif self.kind == "command":
-            self.loads_rules = self.command.split(None, 1)[:1] == ["cat"] and "|" not in self.command
+            is_read = tool == "Bash" and _is_bare_cat(self.command)
+            self.loads_rules = is_read and not payload["tool_input"].get("run_in_background")
         elif self.kind == "failure":
             self.text, self.interrupted = text_of(payload, "error"), bool(payload.get("is_interrupt"))
         elif self.kind == "plan_approved":
@@ -97,6 +99,14 @@ class ClaudeEvent(Event):
 
         return sent_together(self, call_id)
 
+    def skips(self, project: Project, rule_file: str) -> bool:
+        from efm.agents.claude import rule_loading
+
+        if self._exclusions is None:
+            self._exclusions = rule_loading.exclusions(project, self.session)
+        path = os.path.join(project.rules, rule_file)
+        return any(rule_loading.excludes(pattern, path) for pattern in self._exclusions)
+
     def missing_hooks(self, project: Project) -> list[str]:
         from efm.agents.claude.install.wiring import missing_hooks
 
@@ -113,6 +123,15 @@ class ClaudeEvent(Event):
         if reply.for_user and self.reaches_user:
             answer["systemMessage"] = _joined(reply.for_user, "\n")
         return answer
+
+
+def _is_bare_cat(command: str) -> bool:
+    """Whether it is `cat FILE` or `cat -n FILE`, and nothing more: the client takes that for a read."""
+    if not command.lstrip().startswith("cat ") or any(sign in command.strip() for sign in "<>|&;$`*?~(\n"):
+        return False
+    from efm.text.shell_grammar import simple_commands
+
+    return simple_commands(command)[0].words[1:-1] in ([], ["-n"])
 
 
 def _edit(tool: str, path: str, given: Json) -> Edit:
