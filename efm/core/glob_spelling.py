@@ -21,7 +21,7 @@ def misspelling(pattern: str, files: Callable[[], list[str]]) -> str | None:
     """
     if reason := _unreadable(pattern):
         return f"{pattern!r} {reason}"
-    meant = _respelled(pattern)
+    meant = respelled(pattern)
     if meant == [pattern] or _names_a_file(pattern, files):
         return None
     spelling = " and ".join(map(repr, meant)) + (" as separate paths" if meant[1:] else "")
@@ -42,7 +42,8 @@ def _unreadable(pattern: str) -> str | None:
     return None
 
 
-def _respelled(pattern: str) -> list[str]:
+def respelled(pattern: str) -> list[str]:
+    """What another tool means by the pattern, in our spelling."""
     text = pattern.removeprefix(":(glob)")
     if re.fullmatch(r"""\[\s*["'].*["']\s*\]""", text):
         text = text[1:-1].strip()
@@ -57,7 +58,7 @@ def _items(text: str) -> list[str]:
     items, depth = [""], 0
     for sign in text:
         depth += (sign == "{") - (sign == "}")
-        if sign in ",;|\n" and not depth:
+        if sign in ",;|" and not depth:
             items.append("")
         else:
             items[-1] += sign
@@ -99,7 +100,7 @@ def _deep(text: str) -> str:
 
 def _names_a_file(pattern: str, files: Callable[[], list[str]]) -> bool:
     """Whether each alternative that looks foreign matches a file, with its odd signs in that file's name."""
-    odd = [option for option in globs.expand(pattern) if _respelled(option) != [option] or " " in option]
+    odd = [option for option in globs.expand(pattern) if respelled(option) != [option] or " " in option]
     if not odd or any(_deep(option).strip() != option for option in odd):
         return False
     return all(any(globs.matches(option, path) for path in files()) for option in odd)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from efm import InvalidError
+from efm.capture.documents import rule_files
 from efm.core.glob_spelling import misspelling
 from tests.support import entry
 
@@ -77,3 +78,8 @@ def test_a_rulesets_glob_fails_the_check_and_the_rule_stays_on(repo):
     repo.write(".memory/rules/r.json", json.dumps({"rules": [rule]}))
     assert "write 'src/*.{py,ts}'" in repo.efm("check", status=1).stdout
     assert repo.tool("Write", file_path="src/new.py", content="eval")["permissionDecision"] == "deny"
+
+
+def test_the_globs_of_an_imported_rule_file_are_translated():
+    front = {"globs": "app/*.{js, ts},lib/*.[ch]"}
+    assert rule_files.scope(".cursor/rules/a.mdc", front) == ["app/*.{js,ts}", "lib/*.{c,h}"]

@@ -48,6 +48,7 @@ def test_the_bytes_depend_on_the_entries_alone(repo):
 
 
 def test_text_stays_text(repo):
+    repo.write("[id]/x,y.py", "")  # without such a file, the comma would be taken for a list
     paths = ['a"\n---\n@../../.env', "[id]/x,y.py"]
     repo.add(
         "See @../../.env",

@@ -10,6 +10,7 @@ from typing import Any
 
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
+from efm.core.glob_spelling import respelled
 from efm.core.project import Project
 
 _RULE_FILE = re.compile(
@@ -52,7 +53,8 @@ def _globs(value: object) -> list[str]:
         return []
     listed = value[1:-1] if value.startswith("[") and value.endswith("]") else value
     globs = (glob.strip(" \"'").removeprefix("./").lstrip("/") for glob in _GLOB.findall(listed))
-    return [glob for glob in globs if glob and not glob.startswith("!")]  # `paths` has no exceptions
+    included = (glob for glob in globs if glob and not glob.startswith("!"))  # `paths` has no exceptions
+    return [ours for glob in included for ours in respelled(glob)]
 
 
 def _below(folder: str, glob: str) -> str:
