@@ -81,6 +81,7 @@ def measure(bench, files):
     add_guard(bench, root, "**/*.py")
     results["A guard on every file"] = around(bench, root, WRITES, CLEAN)
     results["The same, the command only reads"] = around(bench, root, READS)
+    results["The same, the guard runs and passes"] = around(bench, root, WRITES, "lag = close.shift(1)\n")
     results["The same, a forbidden line is reported"] = around(bench, root, WRITES, FORBIDDEN)
     return results
 

@@ -107,8 +107,11 @@ def _projects(event: Event) -> list[Project]:
 
 
 def _run(handlers: tuple[str, ...], event: Event, project: Project, reply: Reply) -> None:
-    if event.kind == "ran" and not os.path.exists(snapshot_path(project, event)):
-        return  # the command only read, or nothing is guarded
+    if event.kind in ("ran", "failure") and not os.path.exists(snapshot_path(project, event)):
+        # The command only read, or nothing is guarded.
+        handlers = tuple(handler for handler in handlers if handler not in _WATCHES)
+        if not handlers:
+            return
     try:
         from efm.agents.call import Call
         from efm.store import Store

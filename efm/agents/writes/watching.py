@@ -40,11 +40,10 @@ def before(call: Call) -> None:
 
 
 def after(call: Call) -> None:
-    if not os.path.exists(waiting := writes.snapshot_path(call.project, call.event)):
-        return
+    """Only for a command whose snapshot is waiting."""
     from efm.agents.writes.snapshot import Snapshot
 
-    earlier = Snapshot.load(waiting)
+    earlier = Snapshot.load(waiting := writes.snapshot_path(call.project, call.event))
     os.replace(waiting, call.project.cache(writes.FOLDER, _LAST))
     if not earlier or not (now := _take(call, earlier.scope, earlier, use_git=earlier.head is not None)):
         return
