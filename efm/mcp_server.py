@@ -11,6 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from efm import EfmError, Entry, Memory, __version__
+from efm.capture.digest.instruction import TEACHING
+from efm.schema.entry import Guard
 
 server = MCPServer(
     "efm",
@@ -24,6 +26,11 @@ server = MCPServer(
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _DRAFTS = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+_PROPOSING = (
+    "Draft a lasting lesson for review; a preview unless dry_run is false. Give a rule or an implication, "
+    "and real sources (a.py:L3-L9, a.py::name, commit <hash>). "
+    f"From `efm digest --instructions`:\n\n{TEACHING}"
 )
 _SHOWN_META = ("scope", "repository", "archived", "superseded_by", "provenance", "quote")
 
@@ -79,7 +86,7 @@ def efm_check(staged: bool = False, base: str | None = None) -> dict[str, Any]:
         return memory.check(staged=staged, base=base).as_json()
 
 
-@server.tool(annotations=_DRAFTS)
+@server.tool(annotations=_DRAFTS, description=_PROPOSING)
 def efm_propose(
     title: str,
     source: list[str],
@@ -92,14 +99,15 @@ def efm_propose(
     tags: list[str] | None = None,
     paths: list[str] | None = None,
     dry_run: bool = True,
+    situations: list[str] | None = None,
+    triggers: list[str] | None = None,
+    guard: Guard | None = None,
+    quote: str | None = None,
 ) -> dict[str, Any]:
-    """Propose a lasting lesson as a draft, for a person to approve. A preview unless dry_run is false.
-
-    Give a rule or an implication, and real sources such as src/a.py:L3-L9, src/a.py::name or commit <hash>.
-    """
     text = {"title": title, "content": content or [title], "rule": rule, "implication": implication}
     kind = {"type": type, "classification": classification, "severity": severity}
-    entry = {**text, **kind, "source": source, "tags": tags, "paths": paths}
+    cues = {"situations": situations, "triggers": triggers, "guard": guard and guard.model_dump()}
+    entry = {**text, **kind, **cues, "source": source, "quote": quote, "tags": tags, "paths": paths}
     with _memory() as memory:
         drafts = memory.propose([entry], by="mcp", dry_run=dry_run)
     step = (

@@ -6,6 +6,7 @@ import sys
 import mcp
 import pytest
 
+from efm.capture.digest.instruction import LESSONS
 from tests.client import drive
 from tests.client.fixtures import claude, installation, project, real_client  # noqa: F401
 from tests.installed import install
@@ -52,6 +53,24 @@ def test_the_tools(repo):
     session(repo, conversation)
     assert [draft.meta["provenance"]["proposed_by"] for draft in repo.memory.drafts()] == ["mcp"]
     assert repo.git("status", "--porcelain", ".memory") == ""
+
+
+def test_a_proposal_is_taught_by_the_one_instruction(repo):
+    taught = {"situations": ["add a refund"], "triggers": ["RefundError"], "paths": ["src/app.py"]}
+    guard = {"forbid": "-total", "bad": ["-total(x)"], "action": "warn"}
+
+    async def conversation(client, call):
+        (tool,) = [tool for tool in (await client.list_tools()).tools if tool.name == "efm_propose"]
+        assert tool.description.endswith(LESSONS[LESSONS.index("- `situations`") :].strip())
+        assert len(tool.description) <= 2048  # a client may cut a longer one
+        assert "is not in" in await call("efm_propose", **LESSON, quote="words that nobody wrote")
+        quoted = {**LESSON, **taught, "guard": guard, "quote": "def refund(order)"}
+        assert "src/app.py:10" in (await call("efm_propose", **quoted, dry_run=False))["notes"][0]
+
+    session(repo, conversation)
+    (draft,) = repo.memory.drafts()
+    assert taught.items() <= draft.to_dict().items() and guard.items() <= draft.guard.items()
+    assert draft.meta["quote"] == "def refund(order)"
 
 
 @pytest.mark.fault("Index")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`action` is deprecate, reverify or link."""
+    """`action` is deprecate, reverify, link or teach."""
 
     id: str
     title: str
@@ -47,6 +47,11 @@ def merge(group: Sequence[Record]) -> Merge:
 def link(record: Record) -> Suggestion:
     reason = "no link, supersession, file or tag ties it to another entry"
     return Suggestion(record.id, record.title, "link", reason, command("search", record.title))
+
+
+def teach(record: Record) -> Suggestion:
+    reason = "it has no situations, so only its own wording can recall it"
+    return Suggestion(record.id, record.title, "teach", reason, command("show", record.id))
 
 
 def wear(

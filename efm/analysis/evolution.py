@@ -1,4 +1,4 @@
-"""The health of the memory: confidence, duplicates, worn-out entries and orphans. It only advises."""
+"""The health of the memory: confidence, duplicates, and entries that need care. It only advises."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from efm.text.claims.claim import Claim
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-PARTS = ("confidence", "duplicates", "deprecations", "orphans")
+PARTS = ("confidence", "duplicates", "deprecations", "orphans", "untaught")
 
 States = dict[str, dict[str, str]]
 
@@ -55,6 +55,7 @@ class Evolution:
     deprecations: list[Suggestion] | None
     reverify: list[Suggestion] | None
     orphans: list[Suggestion] | None
+    untaught: list[Suggestion] | None = None
 
     def to_dict(self) -> Json:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -89,6 +90,9 @@ def report(store: Store, parts: Collection[str] = PARTS, entry_id: str | None = 
         [s for s in worn if s.action == "deprecate"] if "deprecations" in parts else None,
         [s for s in worn if s.action == "reverify"] if "deprecations" in parts else None,
         [advice.link(r) for r in alone if not chosen or r.id == chosen.id] if "orphans" in parts else None,
+        _untaught(r for r in live.values() if not chosen or r.id == chosen.id)
+        if "untaught" in parts
+        else None,
     )
 
 
@@ -173,6 +177,12 @@ def _health(scores: list[float]) -> Health:
 def _duplicates(store: Store, live: dict[str, Record], chosen: Record | None) -> list[list[Record]]:
     groups = clusters(live, survey(store, [Claim(record) for record in live.values()], vectors=True))
     return [group for group in groups if not chosen or any(record.id == chosen.id for record in group)]
+
+
+def _untaught(records: Iterable[Record]) -> list[Suggestion]:
+    """The most urgent first, since a missed rule costs the most."""
+    lacking = (record for record in records if not record.situations)
+    return [advice.teach(record) for record in sorted(lacking, key=lambda r: (r.urgency, r.id))]
 
 
 def _stated(record: Record) -> bool:

@@ -24,12 +24,19 @@ _IDS_SHOWN = 4
 @click.option("--duplicates", is_flag=True, help="Groups of entries that say the same.")
 @click.option("--merges", is_flag=True, help="The same groups: which entry to keep, and the command.")
 @click.option("--deprecations", is_flag=True, help="Entries to deprecate, or to verify again.")
+@click.option("--untaught", is_flag=True, help="Entries that name no situation in which they matter.")
 def evolve(
-    entry_id: str | None, confidence: bool, duplicates: bool, merges: bool, deprecations: bool, as_json: bool
+    entry_id: str | None,
+    confidence: bool,
+    duplicates: bool,
+    merges: bool,
+    deprecations: bool,
+    untaught: bool,
+    as_json: bool,
 ) -> None:
     """Report the memory's health and suggest what to merge or retire. Changes no entry."""
     asked = {"confidence": confidence, "duplicates": duplicates or merges, "deprecations": deprecations}
-    parts = [part for part, wanted in asked.items() if wanted]
+    parts = [part for part, wanted in asked.items() if wanted] + ["untaught"] * untaught
     report = memory().evolve(entry_id, parts=parts or None)
     if as_json:
         print_json(report.to_dict())
@@ -60,6 +67,10 @@ def _say_evolution(report: Evolution, limit: int | None) -> None:
             say(f"    {one_line(suggestion.reason)}: {one_line(suggestion.command)}")
     for orphan in section("Orphans (tied to no other entry; search for one to link)", report.orphans, limit):
         say(f"  {one_line(orphan.id)}: {one_line(orphan.command)}")
+    for entry in section(
+        "Untaught (they name no situation; /memory-evolve adds them)", report.untaught, limit
+    ):
+        say(f"  {one_line(entry.id)}: {one_line(entry.title, 80)}")
 
 
 def _say_confidence(score: Confidence) -> None:

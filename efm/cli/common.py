@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +15,7 @@ from efm.core.record import Record
 from efm.core.text import one_line, printable
 
 if TYPE_CHECKING:
+    from efm.core.notices import Notice
     from efm.core.record import Json
     from efm.memory import Memory
 
@@ -116,7 +117,6 @@ def say_entry(data: Json, *, full: bool = True) -> None:
         rows |= {
             name.title(): ", ".join(data.get(name) or []) for name in ("tags", "paths", "triggers", "links")
         }
-        rows["Situations"] = " | ".join(record.situations)
         if guard:
             rows["Guard"] = (
                 f"{guard.get('action') or 'deny'} on {guard.get('on') or 'edit'}: {guard.get('forbid')}"
@@ -126,6 +126,21 @@ def say_entry(data: Json, *, full: bool = True) -> None:
     for name, value in rows.items():
         if value:
             say(f"  {name}: {one_line(str(value))}")
+    say_situations(record.situations if full else [])
+
+
+def say_situations(situations: list[str]) -> None:
+    for situation in situations:
+        say(f"  Situation: {one_line(situation)}")
+
+
+def say_remarks(remarks: Iterable[Notice]) -> None:
+    """On stderr. What a guard matches today is news, and no warning."""
+    for notice in remarks:
+        if notice.kind == "survey":
+            say(one_line(str(notice)), err=True)
+        else:
+            warn(str(notice))
 
 
 @contextmanager

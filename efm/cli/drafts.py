@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, warn
+from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, say_remarks
 from efm.cli.completion import complete_draft, complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries
 from efm.core.record import Record
@@ -73,6 +73,7 @@ def show(draft_id: str, as_json: bool) -> None:
         evidence = [asdict(exhibit) for exhibit in dossier.evidence]
         similar = [{"id": entry.id, "title": entry.title, "rule": entry.rule} for entry in dossier.similar]
         print_json({**dossier.entry.to_dict(), "evidence": evidence, "similar": similar})
+        say_remarks(dossier.remarks)
     else:
         say_dossier(dossier)
 
@@ -113,8 +114,7 @@ def _report(entries: Entries, done: str, as_json: bool) -> None:
     else:
         for entry in entries:
             say(one_line(f"{done} {entry.id} ({label(Record(entry.to_dict()))}) {entry.title}"))
-    for warning in entries.warnings:
-        warn(warning)
+    say_remarks(entries.remarks)
 
 
 def say_dossier(dossier: Dossier) -> None:
@@ -124,6 +124,8 @@ def say_dossier(dossier: Dossier) -> None:
     draft = Record(dossier.entry.to_dict())
     bullets = [bullet for bullet in draft.content if bullet != draft.rule]
     say_entry({**draft.data, "source": [], "content": bullets})
+    for notice in dossier.remarks:
+        say(f"  {one_line(notice.text)}", fg="yellow" if notice.kind == "warning" else None)
     proposal = proposal_of(draft)
     say(f"  Proposed by: {one_line(proposal['proposed_by'])}")
     if "request" in proposal:

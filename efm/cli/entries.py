@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from efm.cli.common import command, complete_id, label, memory, print_json, say, say_entry, warn
+from efm.cli.common import command, complete_id, label, memory, print_json, say, say_entry, say_remarks
 from efm.cli.completion import complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
 from efm.cli.status import conflict_lines
@@ -159,11 +159,7 @@ def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
     for saved in results:
         if not as_json:
             say(one_line(f"{done if saved.written else idle} {saved.entry.id}: {saved.entry.title}"))
-        for notice in saved.remarks:
-            if notice.kind == "survey":
-                say(str(notice), err=True)
-            else:
-                warn(str(notice))
+        say_remarks(saved.remarks)
 
 
 def _report_one(saved: Saved, done: str, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -103,7 +104,7 @@ def read_entries(file: str | None, flags: dict[str, Any]) -> list[Any]:
 @cache  # a command is run again if it meets a corrupt index, and stdin can be read only once
 def read_json(file: str) -> list[Any]:
     name = "stdin" if file == "-" else file
-    if file.lstrip().startswith(("{", "[{")):  # `efm add --json '{...}'` reads as naturally as a pipe
+    if re.match(r"\s*(\[\s*)?\{", file):  # `efm add --json '{...}'` reads as naturally as a pipe
         return _parse(file, "the argument")
     try:
         with sys.stdin.buffer if file == "-" else open(file, "rb") as stream:

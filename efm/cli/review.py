@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from efm.cli.common import command, memory, print_json, say, warn
+from efm.cli.common import command, memory, print_json, say, say_remarks, warn
 from efm.cli.drafts import say_dossier
 from efm.core import files, limits
 from efm.core.errors import EfmError, NotFoundError
@@ -81,8 +81,7 @@ class _Review:
             saved = self._memory.approve(draft_id)
             self._saved += saved
             say(f"Saved {saved[0].id}", fg="green")
-            for warning in saved.warnings:
-                warn(warning)
+            say_remarks(saved.remarks)
         elif key == "r":
             self._memory.reject(draft_id)
             say("Rejected; it will not be proposed again.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from efm.cli.common import command, memory, print_json, say
+from efm.cli.common import command, memory, print_json, say, say_situations
 from efm.cli.completion import complete_path
 from efm.core.text import count, one_line
 
@@ -64,6 +64,7 @@ def _say_file(report: Json) -> None:
         say(f"  {one_line(entry['id'])} ({entry['kind']})", dim=True)
         if entry["rule"]:
             say(f"  Rule: {one_line(entry['rule'])}")
+        say_situations(entry["situations"])
         say(f"  Applies because {one_line(entry['why'])}.")
         say(f"  Arrives {'; '.join(entry['arrives'])}.")
         for doubt in entry["doubts"]:

@@ -60,6 +60,7 @@ def _brief(record: Record) -> Json:
         "title": record.title,
         "kind": label(record),
         "rule": record.rule or record.implication,
+        "situations": record.situations,
     }
 
 

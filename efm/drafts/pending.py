@@ -184,8 +184,7 @@ class Drafts:
         else:
             entry = file_format.each_text(entry, redact)
         entry["_meta"].pop("consolidates", None)
-        if quote := entry.pop("quote", None):  # where a model finds it natural to put it
-            entry["_meta"]["quote"] = quote
+        entry = quotes.with_quote_in_meta(entry)
         if by != VAULT:
             entry["deprecated"] = False
             entry["_meta"] = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ from efm.core.sources import Source, parse_source
 from efm.core.text import one_line, well_formed
 from efm.drafts.transcript import Transcripts, last_prompt, latest_turns
 from efm.evidence.document import Document, Documents
+from efm.schema.entry import tolerate
+from efm.store.intake import screen
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -29,6 +32,21 @@ def current_request(project: Project, transcripts: Transcripts) -> str | None:
     return last_prompt(transcripts, path or "", _RECENT_BYTES) or None
 
 
+def with_quote_in_meta(entry: Json) -> Json:
+    """A model writes `quote` beside the other fields. It is stored in `_meta`."""
+    rest = {key: value for key, value in entry.items() if key != "quote"}
+    return {**rest, "_meta": {**entry["_meta"], "quote": entry["quote"]}} if entry.get("quote") else rest
+
+
+def with_checked_quote(project: Project, raw: object, transcripts: Transcripts) -> object:
+    """For a save that skips the draft. Input with no top-level `quote` is left as it is."""
+    if not (isinstance(raw, Mapping) and "quote" in raw):
+        return raw
+    screen(entry := tolerate(raw))  # first, since a refusal repeats the words
+    entry = with_quote_in_meta(entry)
+    return cite(project, entry, transcripts) if raw["quote"] else entry
+
+
 def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json:
     """The entry, citing what its `_meta.quote` is from. InvalidError if the words are not there."""
     quote, given = entry["_meta"].get("quote"), entry.get("source") or []
@@ -37,7 +55,7 @@ def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json
     if not sessions and not quote:
         return entry
     if not isinstance(quote, str) or len(_squeeze(quote)) < _SHORTEST_QUOTE:
-        raise InvalidError("quote: give at least a few of the source's exact words, with --quote")
+        raise InvalidError("quote: give at least a few of the source's exact words")
     for session in sessions:
         _check(project, transcripts, session, quote)
     if sessions or any(_holds(_text_of(project, source), quote) for source in sources):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
+from efm.core.notices import Notice
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.secrets import redact, strip_private
@@ -15,6 +16,7 @@ from efm.core.sources import parse_source
 from efm.core.text import well_formed
 from efm.drafts import file_format
 from efm.evidence.locate import Locator
+from efm.guards.trial import review_guard
 from efm.schema.entry import tolerate, validate
 from efm.store import Store
 from efm.store.intake import screen
@@ -44,6 +46,14 @@ def exhibits(project: Project, draft: Record) -> list[Exhibit]:
         Exhibit(each.source, each.state, each.now, *_excerpt(project, each.source, each.now))
         for each in found
     ]
+
+
+def guard_remarks(project: Project, draft: Record) -> list[Notice]:
+    """What its guard matches today, or why approval would refuse it."""
+    try:
+        return review_guard(project, draft)
+    except InvalidError as error:
+        return [Notice("warning", str(error), draft.id)]
 
 
 def recheck(store: Store, draft: Record, changes: Json, approval: Json | None = None) -> Record:

@@ -21,6 +21,7 @@ from efm.guards.timer import TOO_SLOW, search_all
 
 _SURVEY_SECONDS = 5.0
 _SURVEY_BATCH = 200
+_SHOWN = 3
 _ONLY_WHAT_RUNS = (
     " A command guard sees what will run. It sees a message only if its pattern names the command that "
     "takes it, as in `git commit.*WIP`."
@@ -99,19 +100,20 @@ def _survey(project: Project, guard: Guard) -> list[Notice]:
     """How the guard fares on the code that is there."""
     paths = list(filter(guard.covers, project_files(project.root)))
     deadline = time.monotonic() + _SURVEY_SECONDS
-    places, notes, seen = [], [], 0
+    violations, notes, seen = [], [], 0
     while seen < len(paths) and time.monotonic() < deadline:
         batch = paths[seen : seen + _SURVEY_BATCH]
         found, skipped = introduced([guard], list(_as_new(project, batch)))
-        places += [f"{violation.path}:{violation.line}" for violation in found]
+        violations += found
         notes += [f"The guard cannot check {skip.path}: {skip.reason}. Simplify it." for skip in skipped]
         seen += len(batch)
-    summary = f"The guard matches {count(len(places), 'existing line')}"
+    summary = f"The guard matches {count(len(violations), 'existing line')}"
     if seen < len(paths):
         summary += f" in the first {seen:,} of {len(paths):,} files"
-    if places:
-        shown = ", ".join(places[:3]) + (", …" if places[3:] else "")
-        summary += f" ({one_line(shown)}); only new ones are stopped"
+    if first := violations[:_SHOWN]:
+        places = [f"{each.path}:{each.line}" for each in first] + ["…"] * (len(violations) > _SHOWN)
+        code = dict.fromkeys(f"`{each.excerpt()}`" for each in first)
+        summary += f" ({one_line(', '.join(places))}): {', '.join(code)}; only new ones are stopped"
     summary += "." if paths else ": no file is within its `paths` yet."
     failures = [Notice("warning", note, guard.record.id) for note in notes[:1]]
     return [Notice("survey", summary, guard.record.id), *failures]

@@ -292,10 +292,13 @@ class Memory:
     def add_many(self, entries: Iterable[Mapping[str, Any]], *, scope: str = "project") -> list[Saved]:
         """Save all of them, or none if one is invalid."""
         from efm.analysis.neighbours import remark_on
+        from efm.drafts.quotes import with_checked_quote
         from efm.store import editing
 
         store = self._store
-        stored = editing.add(store, entries, scope)
+        stored = editing.add(
+            store, entries, scope, lambda raw: with_checked_quote(store.project, raw, transcripts)
+        )
         remark_on(store, [record for record, written in stored if written])
         return saved(stored, store.notices)
 
@@ -380,12 +383,13 @@ class Memory:
     def draft(self, draft_id: str) -> Dossier:
         """One draft, by its id or by the last characters of that."""
         from efm.drafts.pending import Drafts
-        from efm.drafts.recheck import exhibits
+        from efm.drafts.recheck import exhibits, guard_remarks
         from efm.drafts.repeats import resembling
 
         store = self._store
         draft = Drafts(store).get(draft_id)
-        return Dossier(draft, exhibits(store.project, draft), resembling(store, draft))
+        remarks = guard_remarks(store.project, draft)
+        return Dossier(draft, exhibits(store.project, draft), resembling(store, draft), remarks)
 
     def propose(
         self, entries: Iterable[Mapping[str, Any]], *, by: str | None = None, dry_run: bool = False
@@ -586,7 +590,8 @@ class Memory:
     def evolve(self, entry_id: str | None = None, *, parts: Collection[str] | None = None) -> Evolution:
         """The memory's health, or one entry's, with suggestions. The log is left as it is.
 
-        `parts` chooses among "confidence", "duplicates", "deprecations" and "orphans"; the default is all.
+        `parts` chooses among "confidence", "duplicates", "deprecations", "orphans" and "untaught";
+        the default is all.
         """
         from efm.analysis import evolution
 

@@ -65,7 +65,8 @@ def _refuse_read_only(store: Store, entry_id: str) -> None:
 
 def _sweep_cache(project: Project, records: list[Record]) -> None:
     """Delete any notice, job or note of a delivery that quotes the entry. All of them can be done without."""
-    lines = {line for record in records for line in record.text.splitlines() if len(line) >= _SHORTEST_PHRASE}
+    said = "\n".join(text for record in records for text in (record.text, *record.situations))
+    lines = {line for line in said.splitlines() if len(line) >= _SHORTEST_PHRASE}
     phrases = {spelling.encode() for line in lines for spelling in (line, json.dumps(line)[1:-1])}
     for folder, _, names in os.walk(project.cache()):
         for path in (

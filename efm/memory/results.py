@@ -62,9 +62,17 @@ def drafted(drafts: Iterable[Record], left_out: list[str], notices: list[Notice]
 
 
 class Dossier:
-    """A draft's `entry`, with what a reviewer needs: its `evidence` now, and `similar` saved entries."""
+    """A draft's `entry`, with what a reviewer needs: its `evidence` now, `similar` saved entries, and
+    `remarks` on how its guard fares in today's code."""
 
-    def __init__(self, draft: Record, evidence: list[Exhibit], similar: Iterable[Record]) -> None:
+    def __init__(
+        self,
+        draft: Record,
+        evidence: list[Exhibit],
+        similar: Iterable[Record],
+        remarks: Iterable[Notice] = (),
+    ) -> None:
+        self.remarks = list(remarks)
         self.entry = entry_of(draft)
         self.evidence = evidence
         self.similar = [entry_of(record) for record in similar]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +26,11 @@ def batch(entries: Iterable[Mapping[str, Any]]) -> list[Any]:
     return given
 
 
-def add(store: Store, entries: Iterable[Mapping[str, Any]], scope: str) -> list[tuple[Record, bool]]:
-    records = _prepare(store, batch(entries))
+def add(
+    store: Store, entries: Iterable[Mapping[str, Any]], scope: str, first: Callable[[object], object]
+) -> list[tuple[Record, bool]]:
+    """Each entry goes through `first` before intake, which may refuse it as intake does."""
+    records = _prepare(store, batch(entries), first)
     stored = []
     with saving(store, scope) as save:
         for record in records:
@@ -36,7 +39,7 @@ def add(store: Store, entries: Iterable[Mapping[str, Any]], scope: str) -> list[
     return stored
 
 
-def _prepare(store: Store, given: list[Mapping[str, Any]]) -> list[Record]:
+def _prepare(store: Store, given: list[Mapping[str, Any]], first: Callable[[object], object]) -> list[Record]:
     author = store.intake.author
     proposer = "agent" if current_session() else author
     provenance = {"proposed_by": proposer}
@@ -45,7 +48,7 @@ def _prepare(store: Store, given: list[Mapping[str, Any]]) -> list[Record]:
     records, problems = [], []
     for number, raw in enumerate(given, 1):
         try:
-            records.append(store.prepare(raw, provenance))
+            records.append(store.prepare(first(raw), provenance))
         except InvalidError as error:
             problems.append(f"entry {number}: {error}" if len(given) > 1 else str(error))
             if len(problems) == 10:

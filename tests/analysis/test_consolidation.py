@@ -38,6 +38,16 @@ def live(repo):
     return sorted(entry.id for entry in repo.memory.entries())
 
 
+def test_the_situations_of_all_are_kept(repo, trio):
+    for name, situations in zip(
+        trio, (["add a webhook"], ["Add a webhook", "request.body"], []), strict=True
+    ):
+        repo.memory.update(name, {"situations": situations})
+    (proposal,) = repo.memory.consolidate(apply=True).proposals
+    assert proposal.left_out == []
+    assert repo.memory.entries()[0].situations == ["add a webhook", "request.body"]
+
+
 def test_the_preview_proposes_one_entry_and_writes_nothing(repo, trio):
     before = repo.log.read_bytes()
     (proposal,) = repo.memory.consolidate().proposals

@@ -187,6 +187,20 @@ def test_an_entry_without_true_words_of_the_conversation_is_left_out(allowed, cl
     assert "left out: quote: " in allowed.hook("SessionStart")["systemMessage"]
 
 
+def test_a_lesson_is_taught_and_outlives_a_guard_that_fails_its_examples(allowed, client):
+    guard = {"forbid": r"round\(line", "bad": ["round(line.price)"], "good": [], "action": "warn"}
+    taught = {"situations": ["round each line"], "triggers": ["LedgerDrift"], "paths": ["src/**"]}
+    other = entry("Refunds are negative totals", source=["conversation:s1"], quote=SAID, **taught)
+    client.answers({**LESSON, **taught, "guard": guard}, {**other, "guard": {**guard, "bad": ["int(x)"]}})
+    conversation(allowed)
+    run(allowed)
+    drafts = {draft["title"]: draft for draft in allowed.json("drafts", "list")}
+    assert all(taught.items() <= draft.items() for draft in drafts.values())
+    assert drafts[LESSON["title"]]["guard"]["forbid"] == guard["forbid"]
+    assert "guard" not in drafts[other["title"]]
+    assert "A guard was left out" in allowed.hook("SessionStart")["systemMessage"]
+
+
 def test_the_reply_has_room_for_every_field_that_the_instruction_asks_for():
     asked = set(re.findall(r"^- `(\w+)`", LESSONS, re.MULTILINE))
     assert "quote" in asked and asked <= Lesson.model_fields.keys()

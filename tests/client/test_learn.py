@@ -9,8 +9,8 @@ from tests.client import drive
 REMARK = "hm, the ledger drifts by a cent whenever line prices get rounded, it's bitten us before"
 
 
-@pytest.mark.parametrize("name", ["learn", "scan", "import"])
-def test_the_commands_send_a_subagent_to_the_one_instruction(claude, name):
+@pytest.mark.parametrize("name", ["learn", "scan", "import", "save", "evolve"])
+def test_the_commands_send_the_model_to_the_one_instruction(claude, name):
     result = claude("Done.", prompts=[f"/memory-{name}"])
     assert result.first_seen("efm digest --instructions") == 0
 
@@ -26,6 +26,8 @@ def test_a_remark_is_learned_approved_and_delivered(claude, project):
         "source": [f"conversation:{first.session_id}"],
         "quote": "whenever line prices get rounded, it's bitten us",
         "paths": ["src/app.py"],
+        "situations": ["round each line's price", "round(line.price, 2)"],
+        "guard": {"forbid": r"\bround\(\s*line\b", "bad": ["round(line.price)"], "action": "warn"},
     }
     filed = json.dumps([entry]).replace("'", "\\u0027")
     page = project.json("digest")
@@ -34,7 +36,7 @@ def test_a_remark_is_learned_approved_and_delivered(claude, project):
         drive.tool("Agent", **task, run_in_background=False),
         claude.bash("efm digest --instructions"),
         claude.bash("efm digest"),
-        claude.bash(f"echo '{filed}' | efm drafts add -"),
+        claude.bash(f"efm drafts add '{filed}'"),
         claude.bash(page["next"]),
         "One draft.",
         "One draft waits for you.",
@@ -46,6 +48,7 @@ def test_a_remark_is_learned_approved_and_delivered(claude, project):
     assert learned.times_seen(f"PERSON: {REMARK}") == 0  # the person's own context stays small
     assert REMARK not in project.json("digest")["text"]
     (draft,) = project.json("drafts", "list")
+    assert (draft["situations"], draft["guard"]["forbid"]) == (entry["situations"], entry["guard"]["forbid"])
     assert project.json("list") == []
 
     project.efm("drafts", "approve", draft["id"])

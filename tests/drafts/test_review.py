@@ -71,3 +71,9 @@ def test_in_a_terminal_one_key_is_enough(repo):
     os.close(terminal)
     os.close(device)
     assert [each.title for each in repo.memory.entries()] == TITLES[:1]
+
+
+def test_situations_can_be_added_in_the_editor(repo, tmp_path):
+    env = editor(tmp_path, ('"situations": []', '"situations": ["sum up a basket"]'))
+    assert "Situation: sum up a basket" in repo.efm("review", stdin="e\na\nq\n", env=env).stdout
+    assert repo.memory.entries()[0].situations == ["sum up a basket"]

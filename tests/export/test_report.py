@@ -38,7 +38,7 @@ def browse():
 
 @pytest.mark.fault("Report")
 def test_the_page_from_the_installed_wheel(project, browse):  # noqa: F811
-    saved = project.add(SCRIPT, tags=[SCRIPT, "money"])
+    saved = project.add(SCRIPT, tags=[SCRIPT, "money"], situations=["sum up a basket", SCRIPT])
     project.efm("update", saved, "--rule", "Round the total alone")
     project.efm("drafts", "add", "-", stdin=entry("Store amounts in cents"))
     project.efm("add", "-", "--scope", "local", stdin=entry("My private trick"))
@@ -60,6 +60,7 @@ def test_the_page_from_the_installed_wheel(project, browse):  # noqa: F811
     expect(page.locator("#matched")).to_have_text("1 of 3")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
+    expect(page.get_by_text("Situation: sum up a basket").first).to_be_visible()
     expect(page.locator("#list ol > li")).to_have_count(2)
     page.get_by_role("button", name="#money").press("Enter")
     expect(page.locator("#focus")).to_contain_text("#money: 1 of 1")

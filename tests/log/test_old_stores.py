@@ -1,11 +1,13 @@
 """The logs and shards of EFM 3.2."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from efm import InvalidError
 from efm.core.project import Project
+from efm.log.versions import seal
 from efm.store import Store
 from efm.store.compacting import keep_old_deprecations
 from tests.support import entry
@@ -70,3 +72,23 @@ def test_a_search_of_the_past_says_why_it_goes_by_keyword(repo):
     repo.add()
     assert repo.memory.search("totals", as_of="2999-01-01").reason == "past versions have no vectors"
     assert repo.memory.search("totals", as_of="2999-01-01", mode="keyword").reason is None
+
+
+def test_situations_are_hashed_and_merged_as_4_0_does(repo):
+    """An entry, and three concurrent updates of it. EFM 4.0 wrote the last two, and chose the same winner."""
+    lines = (Path(__file__).parents[1] / "data/situations-4.0.jsonl").read_bytes().splitlines()
+    assert [seal(json.loads(line)) for line in lines] == lines
+    repo.log.write_bytes(b"\n".join(lines) + b"\n")
+    (merged,) = repo.memory.entries()
+    assert (merged.situations, merged.tags) == (["typed under 4.0"], ["money"])
+    (conflict,) = repo.memory.status()["conflicts"]
+    assert (conflict["kept"], conflict["other"]) == ("typed under 4.0", ["round(line.price)"])
+
+
+@pytest.mark.parametrize("value", [{"when": "x"}, 7, True, [{}, None]])
+def test_whatever_4_0_allowed_as_situations_is_no_damage(repo, value):
+    repo.append(entry(id="typed", situations=value))
+    assert repo.memory.status()["problems"] == []
+    updated = repo.memory.update("typed", {"tags": ["money"]}).entry
+    assert (updated.to_dict()["situations"], updated.situations) == (value, [])
+    assert repo.memory.update("typed", {"situations": ["sum up"]}).entry.situations == ["sum up"]

@@ -72,3 +72,11 @@ def test_without_full_text_search_vectors_still_answer(repo, known):
     hits = search(store.project, store.config, Index(db, store.project), "car wheels in cold weather")
     assert (hits.mode, ids(hits)) == ("vector", [known["tyres"]])
     assert "no FTS5" in hits.reason
+
+
+def test_an_entry_is_found_by_the_meaning_of_a_situation_added_later(repo, known):
+    query = "my puppy is vomiting"
+    assert known["migrations"] not in ids(repo.memory.search(query, mode="vector"))
+    repo.memory.update(known["migrations"], {"situations": ["take a sick dog to the vet"]})
+    repo.memory.sync()
+    assert ids(repo.memory.search(query, mode="vector"))[0] == known["migrations"]

@@ -3,3 +3,5 @@
 from importlib.resources import files
 
 LESSONS = files(__package__).joinpath("instruction.md").read_text(encoding="utf-8")
+# Its last section, for where the whole does not fit.
+TEACHING = LESSONS.partition("## Say when it matters")[2].strip()

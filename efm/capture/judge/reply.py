@@ -10,6 +10,15 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 
+class Pattern(BaseModel):
+    forbid: str
+    unless: str | None = None
+    bad: list[str]
+    good: list[str]
+    action: Literal["warn", "deny"]
+    on: Literal["edit", "command"] | None = None
+
+
 class Lesson(BaseModel):
     type: Literal["decision", "lesson", "constraint", "risk", "fact"]
     classification: Literal["hard", "soft"]
@@ -19,7 +28,10 @@ class Lesson(BaseModel):
     rule: str
     source: list[str]
     quote: str
+    situations: list[str] = Field(default_factory=list)
     paths: list[str] = Field(default_factory=list)
+    triggers: list[str] = Field(default_factory=list)
+    guard: Pattern | None = None
 
 
 class Lessons(BaseModel):

@@ -9,8 +9,11 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from efm.capture.digest.judged import Judged, unjudged
+from efm.core.errors import InvalidError
 from efm.core.lock import BusyError
+from efm.core.notices import Notice
 from efm.core.project import Project
+from efm.core.record import Record
 from efm.providers import ProviderError, allowance, consent
 from efm.store import Store, jobs
 from efm.store.failures import record_failure, record_success
@@ -68,6 +71,21 @@ def _due(project: Project, transcripts: Transcripts, ended: str) -> list[str]:
     ]
 
 
+def _without_bad_guard(store: Store, entry: Json) -> Json:
+    """Nobody is there to correct a guard that fails its trial, and the lesson is worth having without it."""
+    from efm.core.secrets import redact
+    from efm.guards.engine import Guard
+    from efm.guards.trial import try_out
+
+    try:
+        if "guard" in entry:
+            try_out(Guard(Record(entry)))
+    except InvalidError as error:
+        store.notices.append(Notice("warning", redact(f"A guard was left out of its draft: {error}")))
+        return {**entry, "guard": None}
+    return entry
+
+
 def _judge_page(store: Store, transcripts: Transcripts, ended: str) -> bool:
     """Whether there was a page to judge. Consent is read anew for each, so that revoking stops a run."""
     from efm.capture.conversation.harvest import announcement
@@ -91,9 +109,9 @@ def _judge_page(store: Store, transcripts: Transcripts, ended: str) -> bool:
         grant, store.config, system=LESSONS, prompt=page.text, reply=Lessons, seconds=SECONDS_A_CALL
     )
     cited = [lesson for lesson in reply.entries if set(lesson.source) & set(page.sources)]
-    entries = [lesson.model_dump(exclude_none=True) for lesson in cited]
+    entries = [_without_bad_guard(store, lesson.model_dump(exclude_none=True)) for lesson in cited]
     drafts = Drafts(store, transcripts).propose(entries, by="judge")
     mark_judged(store, page.mark)
-    refused = [f"{_NAME}: {notice}" for notice in store.notices[:1]]
+    refused = [f"{_NAME}: {notice}" for notice in store.notices if notice.kind != "survey"][:1]
     jobs.leave_notices(store.project, announcement(drafts) + refused)
     return True

@@ -88,7 +88,8 @@ def gather(store: Store, *, all_scopes: bool) -> Json:
 
 def _shown(record: Record) -> Json:
     state = "deprecated" if record.deprecated else "archived" if record.archived else "live"
-    about = {"hard": record.hard, "state": state, "scope": record.scope, "created": record.created_at}
+    about: Json = {"hard": record.hard, "state": state, "scope": record.scope, "created": record.created_at}
+    about["situations"] = record.situations
     return {**{key: record.data.get(key) for key in _SHOWN}, **about, "quote": record.meta.get("quote")}
 
 

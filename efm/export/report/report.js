@@ -2,7 +2,7 @@
 "use strict";
 
 const searchable = data.entries.map((entry) =>
-  [entry.id, entry.title, entry.rule, entry.implication, entry.content, entry.source, entry.tags]
+  [entry.id, entry.title, entry.rule, entry.implication, entry.content, entry.situations, entry.source, entry.tags]
     .flat()
     .join("\n")
     .toLowerCase(),
@@ -126,6 +126,7 @@ function entryBody(entry) {
     row("Quote", entry.quote),
     row("Source", entry.source, "code"),
     row("Paths", entry.paths, "code"),
+    entry.situations.map((situation) => row("Situation", situation)),
     row("Guard", entry.guard?.forbid, "code"),
     row("Tags", entry.tags),
     row("Confidence", entry.confidence?.toFixed(2)),

@@ -166,6 +166,7 @@ def _entry(stem: str, properties: Json, body: str, source: str) -> Json:
         "implication": one_line(blocks[0], 300),
         "source": [source],
         "tags": list(dict.fromkeys([*tags, *_TAG.findall(" ".join(blocks + _tag_lines(body)))]))[:100],
+        "situations": [one_line(text, 500) for text in _texts(properties.get("situations"))[:100]],
         "links": _targets(f"{body}\n{' '.join(_texts(list(properties.values())))}")[:200],
         "_meta": {"aliases": list(dict.fromkeys([stem, *_texts(properties.get("aliases"))]))},
     }

@@ -27,10 +27,9 @@ The team's lessons, decisions and rules are in `.memory/`. If `efm` is not insta
 - Entries reach you by themselves when they apply. Follow hard ones; if one looks wrong or outdated, say so.
 - Before a design choice, or when an error puzzles you, run `efm search '<words>'`. `efm show ID` gives a
   whole entry, and `efm why FILE` what applies to a file.
-- Propose a draft when the user corrects you in a way that will hold next time, or you find a non-obvious
-  cause. Not for one-off requests, progress, or what the code or the memory already says.
-  `efm drafts add --type lesson --title '...' --rule '...' --content 'why' --source path:L3-L9`
-  With no file to cite, give `--quote 'their exact words'` in place of `--source`.
+- When the user corrects you, or you find a cause that took work, read `efm digest --instructions`. If by
+  that it is a lasting lesson, write it as described and propose it: `efm drafts add '{...}'`, each apostrophe
+  as `\\u0027`. With no file to cite, leave out `source`: the `quote` then cites this conversation.
 - A person approves drafts (`/memory-save`). Change the memory only through `efm`, never by editing its files.
 """
 _ENOUGH_LINES = 10
