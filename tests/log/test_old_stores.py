@@ -1,4 +1,4 @@
-"""The logs and shards of EFM 3.2."""
+"""The logs and shards of EFM 3.2, and a log that is shared with 4.0."""
 
 import json
 from pathlib import Path

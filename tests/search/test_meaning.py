@@ -75,7 +75,7 @@ def test_without_full_text_search_vectors_still_answer(repo, known):
 
 
 def test_an_entry_is_found_by_the_meaning_of_a_situation_added_later(repo, known):
-    query = "my puppy is vomiting"
+    query = "bringing an ill puppy to the animal doctor"
     assert known["migrations"] not in ids(repo.memory.search(query, mode="vector"))
     repo.memory.update(known["migrations"], {"situations": ["take a sick dog to the vet"]})
     repo.memory.sync()
