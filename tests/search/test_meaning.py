@@ -75,8 +75,8 @@ def test_without_full_text_search_vectors_still_answer(repo, known):
 
 
 def test_an_entry_is_found_by_the_meaning_of_a_situation_added_later(repo, known):
-    query = "bringing an ill puppy to the animal doctor"
+    query = "give the customers a new field for birthdays"
     assert known["migrations"] not in ids(repo.memory.search(query, mode="vector"))
-    repo.memory.update(known["migrations"], {"situations": ["take a sick dog to the vet"]})
+    repo.memory.update(known["migrations"], {"situations": ["add a date of birth column to the users table"]})
     repo.memory.sync()
     assert ids(repo.memory.search(query, mode="vector"))[0] == known["migrations"]
