@@ -63,6 +63,7 @@ class Pipeline:
         from efm.checks import verification
 
         changed = indexing.sync(self.store, full=self.full)
+        indexing.judge_breadth(self.store)
         findings = verification.refresh(self.store)
         parts = [f"{count(changed, 'entry')} indexed"] if changed else []
         parts += ["evidence checked"] if findings else []

@@ -13,6 +13,7 @@ from efm.core.text import well_formed
 
 STAGED, UNSTAGED, UNTRACKED = "staged", "unstaged", "untracked"
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of line in `git status --porcelain=v2`
+_QUICK_WALK = 20_000  # files
 _SIGKILL = 9
 _SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
 
@@ -136,12 +137,18 @@ def citable_files(root: str) -> list[str]:
     return [path for path in project_files(root) if well_formed(path) == path]
 
 
-def project_files(root: str) -> list[str]:
-    """Paths of the files that git tracks or would track. Some may be deleted, or be symlinks."""
-    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+def project_files(root: str, *, hurried: bool = False) -> list[str]:
+    """Paths of the files that git tracks or would track. Some may be deleted, or be symlinks.
+
+    If `hurried`, there are none unless they can be listed in about a second.
+    """
+    listed = git(
+        root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", timeout=1 if hurried else 60
+    )
     if listed:
         return sorted(set(listed.split("\0")) - {""})
-    return sorted(walked_files(root))
+    most = _QUICK_WALK if hurried else sys.maxsize
+    return sorted(walked) if len(walked := walked_files(root, most=most)) <= most else []
 
 
 def walked_files(root: str, start: str = ".", most: int = sys.maxsize) -> list[str]:

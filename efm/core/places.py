@@ -32,6 +32,11 @@ def places(record: Record) -> dict[str, str]:
     """Expanded patterns (see `globs`), each with its reason: "stated", "cited" or "named"."""
     if record.paths:
         return {option: "stated" for pattern in record.paths for option in globs.expand(pattern)}
+    return implied_places(record)
+
+
+def implied_places(record: Record) -> dict[str, str]:
+    """What it cites or names, whatever its `paths` say."""
     if record.elsewhere:
         return {}
     text, resolved = record.text, record.meta.get("named_files")

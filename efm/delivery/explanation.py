@@ -15,6 +15,7 @@ from efm.index.reader import Index
 if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.core.record import Json
+    from efm.delivery.candidate import Candidate
     from efm.schema.config import Config
 
 _CHARACTERS_PER_TOKEN = 4
@@ -25,18 +26,24 @@ _MOST_RETIRED = 10
 
 def of_file(index: Index, config: Config, rules: Json, path: str) -> Json:
     places = Places(index, path)
-    found = places.first(_MOST_SHOWN)
+    found = places.first(_MOST_SHOWN, due_only=False)
     records = index.many(candidate.id for candidate in found)
     entries = [
         {
             **_brief(record),
             "why": candidate.reasons[0],
-            "arrives": _routes(record, config, rules),
+            "broad": candidate.broad,
+            "arrives": _routes(record, candidate, config, rules),
             "doubts": Standing(index, record).doubts,
         }
         for candidate, record in zip(found, records, strict=True)
     ]
-    return {"path": path, "total": places.count(), "entries": entries, "retired": _retired(index, places)}
+    return {
+        "path": path,
+        "total": places.count(due_only=False),
+        "entries": entries,
+        "retired": _retired(index, places),
+    }
 
 
 def of_last(index: Index) -> Json:
@@ -64,12 +71,14 @@ def _brief(record: Record) -> Json:
     }
 
 
-def _routes(record: Record, config: Config, rules: Json) -> list[str]:
+def _routes(record: Record, candidate: Candidate, config: Config, rules: Json) -> list[str]:
     hooks, routes = config.hooks, []
     if record.id in rules:
         routes.append("by its rule file" + ("" if rules[record.id]["paths"] else ", in every conversation"))
-    elif hooks.pre_edit_search_enabled:
+    elif hooks.pre_edit_search_enabled and candidate.comes_by_place:
         routes.append("by a hook, when the file is read or edited")
+    elif hooks.pre_edit_search_enabled:
+        routes.append("by a hook, only when an edit fits its words or situations")
     if record.urgency == 0 and hooks.pre_edit_search_enabled and hooks.hold_unseen_s1:
         routes.append("by holding back an edit, if it has not been seen")
     if record.guard and (record.guard.get("on") or "edit") == "edit":

@@ -38,6 +38,10 @@ def by_words(index: Index, cue: Cue, text: str = "") -> list[Candidate]:
         from efm.delivery.by_words import Matcher
 
         found = Matcher(index, cue).matches()
+    if cue.path:
+        from efm.delivery.by_place import mark_outside
+
+        mark_outside(index, cue.path, found)
     return _with_triggered(index, text, _sifted(found))
 
 
@@ -105,7 +109,7 @@ def _sifted(found: list[Candidate], share: float = _SHARE_OF_BEST) -> list[Candi
         if candidate.state != LIVE:
             candidate.strength /= _ARCHIVED
             candidate.reasons.append("it is archived")
-    bar = max(share * min(max((candidate.strength for candidate in found), default=0.0), 2.0), 1.0)
+    bar = max(share * min(max((c.strength for c in found if not c.outside), default=0.0), 2.0), 1.0)
     for candidate in found:
         candidate.strength /= bar
     return sorted((c for c in found if c.reasons), key=lambda candidate: -candidate.strength)

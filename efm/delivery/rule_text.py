@@ -32,7 +32,7 @@ def scope(project: Project, index: Index, record: Record) -> list[str]:
     patterns = [
         pattern
         for pattern, reason in index.places_of(record.id)
-        if reason != "named" or os.path.isfile(project.absolute(pattern))
+        if reason != "within" and (reason != "named" or os.path.isfile(project.absolute(pattern)))
     ]
     return [] if _EVERYWHERE.intersection(patterns) else list(dict.fromkeys(patterns))
 

@@ -96,7 +96,7 @@ class Delivery:
         local = self._local(places, matches, moment)
         due = [c for c in local if c.strength >= 1 or c.id in self.rules or self._is_due(c, moment)]
         here = {candidate.n for candidate in local}
-        others = [c for c in matches if c.n not in here]
+        others = [c for c in matches if c.n not in here] + [c for c in local if _waits(c)]
         self.offer(sorted(due + others, key=lambda c: -c.strength if c.strength >= 1 else 0))
         if self.left_out and len(local) >= _LOOKED_AT:
             self.left_out += max(places.count() - len(local), 0)
@@ -105,10 +105,13 @@ class Delivery:
     def offer(self, candidates: list[Candidate]) -> None:
         """Best first. A near miss is only kept for the account."""
         for candidate in candidates:
-            if not candidate.pattern and _NEAR_MISS <= candidate.strength < 1:
+            if candidate.outside and candidate.strength >= 1:
+                self.passed_over[candidate.id] = f"{candidate.reasons[0]}, though its words fit"
+            elif _waits(candidate) and not candidate.outside and candidate.strength >= _NEAR_MISS:
                 why = f"it fits too little ({candidate.strength:.2f} of what is needed)"
-                self.passed_over[candidate.id] = f"{why}: {'; '.join(candidate.reasons)}"
-        self.left_out += self._take([c for c in candidates if c.pattern or c.strength >= 1])
+                wide = ", and its paths are too broad to bring it alone" if candidate.broad else ""
+                self.passed_over[candidate.id] = f"{why}{wide}: {'; '.join(candidate.reasons)}"
+        self.left_out += self._take([c for c in candidates if not (c.outside or _waits(c))])
 
     def correct(self) -> None:
         """Find what the context was told and is no longer so. More than a few wait for the next moment."""
@@ -177,10 +180,11 @@ class Delivery:
         return found
 
     def _is_due(self, candidate: Candidate, moment: str) -> bool:
-        return candidate.n > self.context.passed.get(f"{moment} {candidate.pattern}", 0)
+        passed = self.context.passed.get(f"{moment} {candidate.pattern}", 0)
+        return candidate.comes_by_place and candidate.n > passed
 
     def _pass(self, moment: str, candidates: list[Candidate]) -> None:
-        if patterns := {c.pattern for c in candidates if c.id not in self.context.seen}:
+        if patterns := {c.pattern for c in candidates if c.comes_by_place and c.id not in self.context.seen}:
             newest = self.index.newest()
             self.context.passed.update((f"{moment} {pattern}", newest) for pattern in patterns)
 
@@ -198,3 +202,8 @@ class Delivery:
                 self.passed_over[candidate.id] = _NO_ROOM
                 left_out += 1
         return left_out
+
+
+def _waits(candidate: Candidate) -> bool:
+    """For words that fit it better."""
+    return candidate.strength < 1 and not candidate.comes_by_place

@@ -76,14 +76,14 @@ def _keep_intact_evidence(db: sqlite3.Connection, project: Project) -> None:
             found = old.db.execute(sql).fetchall()
             digests = dict(db.execute("SELECT id, scope || digest FROM entries"))
             kept = [row for *row, digest in found if digests.get(row[0]) == digest]
-            with Writer(db):
+            with Writer(db, project.root):
                 db.executemany("INSERT INTO evidence VALUES (?, ?, ?, ?, ?)", kept)
 
 
 def catch_up(db: sqlite3.Connection, project: Project, logs: list[Log], deadline: float | None = None) -> int:
     """Fold again each id whose lines have changed, and return how many have."""
     signature = signature_of(logs)  # taken first: a change during the read then shows as a change
-    with ExitStack() as stack, Writer(db) as writer:
+    with ExitStack() as stack, Writer(db, project.root) as writer:
         stack.enter_context(no_garbage_collection())
         known = dict(db.execute("SELECT id, scope || digest FROM entries"))
         # Lines shift, so whatever was reported is looked at again for its present line number.

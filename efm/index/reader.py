@@ -18,17 +18,20 @@ if TYPE_CHECKING:
 
     from efm.core.record import Json
 
-    Place = tuple[str, str]  # a pattern's fixed prefix, and the pattern
+    Place = tuple[str, str, int]  # a pattern's fixed prefix, the pattern, and its reach
     Brief = tuple[int, str, int, str, int]  # an entry's number, id, urgency, stamp and state
-    Placed = tuple[str, str, str | None, int, str, int, str, int]  # pattern, reason, creation time, a Brief
+    # A pattern, its reason and reach, the entry's creation time, and a Brief.
+    Placed = tuple[str, str, int, str | None, int, str, int, str, int]
 
 FORMAT = f"{__version__}/4"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
+ONE_FILE, NARROW, BROAD = range(3)  # `places.reach`: how much of the repository a pattern covers
+SOFT = 4  # the `urgency` from which entries are soft
 TEXT_COLUMNS = ("title", "rule", "content", "tags", "refs", "situations")
 
 _BRIEF = "n, id, urgency, stamp, state"
 _PLACED = (
-    "SELECT pattern, reason, p.created_at, p.n, id, p.urgency, stamp, state "
+    "SELECT pattern, reason, reach, p.created_at, p.n, id, p.urgency, stamp, state "
     "FROM places p CROSS JOIN entries USING (n) WHERE p.urgency IS NOT NULL"
 )
 _FEW_NEEDLES = 30
@@ -151,7 +154,7 @@ class Index:
 
     def hard(self, limit: int) -> list[tuple[str, str, str]]:
         """Id, stamp and digest of the live hard entries: most severe first, then newest."""
-        sql = f"SELECT id, stamp, digest FROM entries WHERE state = {LIVE} AND urgency < 4"
+        sql = f"SELECT id, stamp, digest FROM entries WHERE state = {LIVE} AND urgency < {SOFT}"
         return self.db.execute(sql + " ORDER BY urgency, created_at DESC, id LIMIT ?", (limit,)).fetchall()
 
     def places_of(self, entry_id: str) -> list[tuple[str, str]]:
@@ -160,22 +163,29 @@ class Index:
         return self.db.execute(sql, (entry_id,)).fetchall()
 
     def places_under(self, prefixes: list[str]) -> list[Place]:
-        sql = f"SELECT DISTINCT prefix, pattern FROM places WHERE prefix IN ({marks(prefixes)})"
+        sql = f"SELECT DISTINCT prefix, pattern, reach FROM places WHERE prefix IN ({marks(prefixes)})"
         return self.db.execute(sql, prefixes).fetchall()
 
-    def live_at(self, place: Place, limit: int) -> list[Placed]:
+    def live_at(self, place: Place, limit: int, *, hard_only: bool) -> list[Placed]:
         """Most urgent first, then newest."""
         order = "ORDER BY p.urgency, p.created_at DESC, p.n DESC"
-        sql = f"{_PLACED} AND prefix = ? AND pattern = ? {order} LIMIT ?"
-        return self.db.execute(sql, (*place, limit)).fetchall()
+        sql = f"{_PLACED} AND prefix = ? AND pattern = ? AND reach = ? AND p.urgency < ? {order} LIMIT ?"
+        return self.db.execute(sql, (*place, SOFT if hard_only else 2 * SOFT, limit)).fetchall()
+
+    def limits_of(self, numbers: list[int]) -> list[tuple[int, str]]:
+        """A row for each pattern to which one of these entries is confined."""
+        sql = f"SELECT n, pattern FROM limits WHERE n IN ({marks(numbers)})"
+        return self.db.execute(sql, numbers).fetchall()
 
     def live_anywhere(self, numbers: list[int]) -> list[Placed]:
         """A row for each place of these entries."""
         return self.db.execute(f"{_PLACED} AND p.n IN ({marks(numbers)})", numbers).fetchall()
 
-    def count_live_at(self, prefixes: list[str], patterns: list[str]) -> int:
+    def count_live_at(self, prefixes: list[str], patterns: list[str], *, due_only: bool) -> int:
+        """`due_only` leaves out the soft entries that have only a broad place here."""
         sql = f"SELECT count(DISTINCT n) FROM places WHERE {_at(prefixes, patterns)} AND urgency IS NOT NULL"
-        return int(self.column(sql, *prefixes, *patterns)[0])
+        due = f" AND (reach < {BROAD} OR urgency < {SOFT})" if due_only else ""
+        return int(self.column(sql + due, *prefixes, *patterns)[0])
 
     def retired_at(self, prefixes: list[str], patterns: list[str], limit: int) -> list[Record]:
         """The archived and deprecated entries of these places."""

@@ -25,14 +25,19 @@ def create(connection: sqlite3.Connection, *, fts: bool) -> bool:
     entries.create_index(["text_key"])
     db.execute(f"CREATE INDEX rule_order ON entries (urgency, created_at DESC, id) WHERE state = {LIVE}")
     db.create_table("bodies", {"n": int, "entry": str, "ancestry": str}, pk="n")
-    # Where entries apply. `urgency` is null unless the entry is live.
+    # Where entries apply. `urgency` is null unless the entry is live. `reach` follows the repository's files.
     places = db.create_table(
-        "places", {"prefix": str, "n": int, "pattern": str, "reason": str, "urgency": int, "created_at": str}
+        "places",
+        {"prefix": str, "n": int, "pattern": str, "reason": str, "reach": int}
+        | {"urgency": int, "created_at": str},
     )
     db.execute(
-        "CREATE INDEX place_order ON places (prefix, pattern, urgency, created_at DESC, n DESC, reason)"
+        "CREATE INDEX place_order ON places "
+        "(prefix, pattern, reach, urgency, created_at DESC, n DESC, reason)"
     )
     places.create_index(["n"])
+    # An edit outside these patterns does not bring the entry.
+    db.create_table("limits", {"n": int, "pattern": str}).create_index(["n"])
     db.create_table("triggers", {"n": int, "trigger": str}).create_index(["n"])
     db.create_table("guards", {"id": str, "kind": str, "needle": str}).create_index(["id"])
     db.create_table("conflicts", {"id": str, "conflicts": str}, pk="id")

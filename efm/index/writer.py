@@ -10,10 +10,11 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from efm.core import globs
-from efm.core.places import places
 from efm.core.record import Record
 from efm.core.sources import parse_source
-from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, TEXT_COLUMNS, Index
+from efm.index import placing
+from efm.index.breadth import Repository
+from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, ONE_FILE, TEXT_COLUMNS, Index
 from efm.text.terms import searchable
 
 if TYPE_CHECKING:
@@ -54,8 +55,9 @@ def folded_in(index: Index, entry_id: str) -> Folded | None:
 class Writer:
     """One transaction: committed when the `with` block ends well."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, root: str) -> None:
         self.db = db
+        self._repository = Repository(root, hurried=True)  # the pipeline judges again at leisure
         db.execute("BEGIN IMMEDIATE")
         self.meta: Json = json.loads(db.execute("SELECT value FROM meta").fetchall()[0][0])
         self._totals: Counter[str] = Counter(self.meta["totals"])
@@ -107,9 +109,11 @@ class Writer:
         rank = (record.urgency if state == LIVE else None, record.created_at)
         if not self._was_empty:  # the rows of moved code have stayed
             self.db.execute("UPDATE places SET urgency = ?, created_at = ? WHERE n = ?", (*rank, n))
+        limits = placing.limits(record)
+        self._rows["limits"] += [(n, pattern) for pattern in limits]
         self._rows["places"] += [
-            (globs.fixed_prefix(pattern), n, pattern, reason, *rank)
-            for pattern, reason in places(record).items()
+            (globs.fixed_prefix(pattern), n, pattern, reason, reach, *rank)
+            for pattern, reason, reach in placing.rows(record, limits, self._repository)
         ]
         if state == LIVE:
             self._put_cues(n, record)
@@ -130,6 +134,10 @@ class Writer:
         """Computed confidence by id, for ranking. It lasts until the entry changes, or a rebuild."""
         self.db.executemany("UPDATE entries SET confidence = ?2 WHERE id = ?1", scores.items())
 
+    def set_reach(self, changed: Iterable[tuple[int, int, str]]) -> None:
+        """See `placing.outdated`."""
+        self.db.executemany("UPDATE places SET reach = ? WHERE n = ? AND pattern = ?", changed)
+
     def set_evidence(self, entry_id: str, found: Iterable[tuple[str, str, str | None, str | None]]) -> None:
         """Replace what is known of an entry's sources (see `Index.evidence`). Delivery follows `now`."""
         self.db.execute("DELETE FROM evidence WHERE id = ?", (entry_id,))
@@ -142,8 +150,8 @@ class Writer:
         for _, source, _, now, _ in rows:
             if now and (path := parse_source(now).path) not in ("", was := parse_source(source).path):
                 changes += self.db.execute(
-                    "INSERT INTO places SELECT DISTINCT ?1, n, ?1, 'moved', urgency, created_at FROM places "
-                    f"WHERE reason = 'cited' AND pattern = ?2 AND {which}",
+                    f"INSERT INTO places SELECT DISTINCT ?1, n, ?1, 'moved', {ONE_FILE}, urgency, created_at "
+                    f"FROM places WHERE reason = 'cited' AND pattern = ?2 AND {which}",
                     (path.rstrip("/"), was.rstrip("/"), entry_id),
                 ).rowcount
         if changes or any(row[2] in ("changed", "gone") for row in rows):
@@ -173,7 +181,7 @@ class Writer:
         self._count(scope, lines, kept, state, old, -1)
         if old and self.meta["fts"]:  # a table without content must be told what it had indexed
             self._rows[_FTS].append(("delete", *_fts_row(n, old)))
-        for table in ("entries", "bodies", "triggers"):
+        for table in ("entries", "bodies", "limits", "triggers"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
         same_evidence = old and new and (old.source, old.pins, old.paths) == (new.source, new.pins, new.paths)
         self.db.execute(

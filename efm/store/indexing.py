@@ -10,7 +10,8 @@ from typing import Protocol
 
 from efm.core.errors import StorageError
 from efm.core.project import Project
-from efm.index import projection
+from efm.index import placing, projection
+from efm.index.breadth import Repository
 from efm.index.reader import Index, is_corruption
 from efm.index.writer import Writer
 from efm.log.files import Log, signature_of
@@ -81,10 +82,20 @@ def level_index_by(store: Logs, deadline: float | None) -> Index | None:
     return store.fresh_index()
 
 
+def judge_breadth(store: Logs) -> None:
+    """Paths turn broad or narrow as the repository grows, with no change to the log."""
+    with store.fresh_index() or level_index(store) as index:
+        changed, born = placing.outdated(index.db, Repository(store.project.root)), index.meta["born"]
+    if changed:
+        with writing(store) as writer:
+            if writer.meta["born"] == born:  # a rebuild numbers the entries anew
+                writer.set_reach(changed)
+
+
 @contextmanager
 def following(project: Project) -> Iterator[Writer]:
     """A transaction that repeats in the index what was just done to the log. Hold the lock."""
-    with closing(projection.connect(project)) as db, Writer(db) as writer:
+    with closing(projection.connect(project)) as db, Writer(db, project.root) as writer:
         yield writer
 
 
@@ -97,7 +108,7 @@ def writing(store: Logs, timeout: float = 60) -> Iterator[Writer]:
         projection.blank(":memory:") if unusable else projection.connect(store.project, timeout)
     ) as db:
         try:
-            with Writer(db) as writer:
+            with Writer(db, store.project.root) as writer:
                 yield writer
         except sqlite3.OperationalError as error:
             raise StorageError(

@@ -31,7 +31,7 @@ def index_at(store: Store, when: str | date) -> Index:
         moment = moment.replace(microsecond=999_999)
     db = projection.blank(":memory:")
     seen = set()
-    with Writer(db) as writer:
+    with Writer(db, store.project.root) as writer:
         for log in store.logs:
             for name, state in states_at(log, moment):
                 if name not in seen:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from efm.capture import marks
 from efm.capture.documents.extract import is_readable
 from efm.capture.documents.genres import Genre, genre
-from efm.capture.documents.rule_files import is_rule_file
 from efm.core import globs
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.files import decode
 from efm.core.git import citable_files, git
+from efm.core.instructions import is_rule_file
 from efm.core.project import RULES, STORE, Project
 from efm.core.sources import extension
 from efm.core.text import one_line, well_formed

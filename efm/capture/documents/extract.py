@@ -12,6 +12,7 @@ from efm.capture import marks
 from efm.capture.candidate import BULLET_LENGTH, MOST_BULLETS, candidate, excerpt, lines, sentences
 from efm.capture.documents import comments, lists, plain, reports, rule_files, status
 from efm.capture.documents.genres import Genre, genre
+from efm.core.instructions import is_rule_file
 from efm.core.secrets import strip_private
 from efm.core.sources import MARKDOWN, extension
 from efm.core.text import one_line
@@ -79,7 +80,7 @@ def is_generated(text: str) -> bool:
 def parse(path: str, text: str) -> tuple[Json, list[Block | Heading]]:
     """A document's front matter, and its headings and blocks."""
     front, body = markdown.front_matter(text)
-    looks_marked_up = rule_files.is_rule_file(path) or _MARKDOWN_SIGN.search(body)
+    looks_marked_up = is_rule_file(path) or _MARKDOWN_SIGN.search(body)
     is_markdown = extension(path) in MARKDOWN or (extension(path) not in ("rst", "rest") and looks_marked_up)
     return front, list((markdown if is_markdown else plain).parse(body))
 

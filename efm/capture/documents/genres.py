@@ -6,7 +6,7 @@ import re
 from enum import Enum
 
 from efm.capture.documents.comments import LANGUAGES
-from efm.capture.documents.rule_files import is_rule_file
+from efm.core.instructions import is_rule_file
 from efm.core.sources import extension
 
 

@@ -1,4 +1,4 @@
-"""The files in which a team instructs its coding agents: which they are, and where each applies."""
+"""The files in which a team instructs its coding agents: where each applies, and which are loaded."""
 
 from __future__ import annotations
 
@@ -11,17 +11,9 @@ from typing import Any
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
 from efm.core.glob_spelling import respelled
+from efm.core.instructions import governed_folder
 from efm.core.project import Project
 
-_RULE_FILE = re.compile(
-    r"(?P<folder>(?:.*?/)??)(?:"
-    # Below the root only in capitals: `docs/agents.md` is a page about agents.
-    r"(?:\.claude/|\.gemini/)?(?:(?-i:CLAUDE|AGENTS|GEMINI)|^(?:claude|agents))(?:\.local|\.override)?\.md"
-    r"|\.(?:cursor|cline|windsurf|roo)rules|\.clinerules/(?!workflows/|hooks/|skills/).+"
-    r"|\.\w+/rules(?:/.+)?|\.kiro/steering/.+|\.junie/guidelines\.md"
-    r"|\.github/(?:copilot-instructions\.md|instructions/.+\.instructions\.md))",
-    re.I,
-)
 _SCOPE_KEYS = ("paths", "globs", "applyto", "filematchpattern")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
 _EVERYWHERE = ("*", "**", "**/*")
@@ -31,14 +23,9 @@ _INCLUDED = re.compile(r"(?<!\S)@(\S*\w)")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 
 
-def is_rule_file(path: str) -> bool:
-    return bool(_RULE_FILE.fullmatch(path))
-
-
 def scope(path: str, front: dict[str, Any]) -> list[str]:
     """The globs in its front matter, else the folder that it governs. None if that is the whole project."""
-    found = _RULE_FILE.fullmatch(path)
-    folder = found["folder"] if found else ""
+    folder = governed_folder(path)
     always = str(front.get("alwaysapply")).lower() == "true" or front.get("trigger") == "always_on"
     globs = [] if always else [glob for key in _SCOPE_KEYS for glob in _globs(front.get(key))]
     if not globs or any(glob in _EVERYWHERE for glob in globs):
