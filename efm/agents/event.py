@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from efm.drafts.transcript import Transcripts
 
     # A read, an edit or a command has yet to run. A command ends as "ran", or else as a failure.
-    Work = Literal["prompt", "read", "edit", "command", "ran", "failure", "plan_started", "plan_approved"]
+    Tool = Literal["read", "search", "edit", "command", "ran", "failure"]
+    Work = Tool | Literal["prompt", "plan_started", "plan_approved"]
     Kind = Work | Literal["start", "subagent", "loaded", "stop", "compact", "end", "other"]
 
 
@@ -50,6 +51,7 @@ class Event:
     text = ""  # the person's own prompt, a failure's output, the approved plan, or the last reply
     planning = False  # whether the prompt asks for a plan
     path = ""  # the file that is read, or that the client has loaded
+    found: Sequence[str] = ()  # what may be the names of the files in which a search has found something
     edits: Sequence[Edit] = ()
     command = ""
     interrupted = False  # by the user

@@ -30,6 +30,7 @@ HANDLERS: dict[Kind, tuple[str, ...]] = {
     "loaded": ("advising.on_loaded",),
     "prompt": ("advising.advise", "planning.on_prompt"),
     "read": ("advising.advise",),
+    "search": ("advising.advise",),
     "edit": (*_CHECKS, "advising.advise"),
     "command": (*_CHECKS, "writes.watching.before", "advising.advise"),
     "ran": ("writes.watching.after",),

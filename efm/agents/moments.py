@@ -8,17 +8,20 @@ from efm.core.text import one_line, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from efm.agents.call import Call
     from efm.agents.event import Edit
     from efm.delivery.candidate import Candidate
     from efm.index.reader import Index
 
 _MOST_FILES = 4
+_MOST_FOUND = 200  # names looked at; lines of context yield some that are no file's
 _LARGEST_FILE = 500_000
 
 
 class Moment:
-    """`kind` is prompt, read, edit, command or failure. `quiet` is why nothing is looked for, if so.
+    """`kind` is prompt, read, search, edit, command or failure. `quiet` is why nothing is looked for.
 
     `paths` are the files that the agent reads or edits; with the `carried` ones come their rule files.
     """
@@ -34,7 +37,7 @@ class Moment:
     @property
     def heading(self) -> str:
         about = {"prompt": "this request", "command": "this command", "failure": "this error"}.get(self.kind)
-        return f"EFM project memory for {about or one_line(''.join(self.paths), 200)}:"
+        return f"EFM project memory for {about or one_line(', '.join(self.paths), 200)}:"
 
     @property
     def further(self) -> str:
@@ -48,6 +51,8 @@ def look(call: Call, index: Index, edit: Edit | None) -> Moment:
     event = call.event
     if event.kind in ("read", "edit"):
         moment = _at_file(call, index, edit)
+    elif event.kind == "search":
+        moment = _at_search(call)
     elif event.kind == "prompt":
         moment = _at_prompt(call, index)
     elif not call.config.hooks.command_search_enabled:
@@ -76,6 +81,17 @@ def _at_prompt(call: Call, index: Index) -> Moment:
         moment.matches = matching.for_prompt(call.project, call.config, index, terms, prompt)
     elif not moment.paths:
         moment.quiet = "it names no subject"
+    return moment
+
+
+def _at_search(call: Call) -> Moment:
+    if not call.config.hooks.pre_edit_search_enabled:
+        return Moment("search", "hooks.pre_edit_search_enabled is off")
+    paths = _existing(call, call.event.found[:_MOST_FOUND])
+    if len(paths) > _MOST_FILES:
+        return Moment("search", f"it found more than {_MOST_FILES} files, and so singled out none")
+    moment = Moment("search")
+    moment.paths = paths
     return moment
 
 
@@ -132,6 +148,10 @@ def _shareable(prompt: str) -> str:
 
 
 def _files(call: Call, names: list[str]) -> list[str]:
-    paths = (call.relative(name) for name in names[:20] if name[:1] not in "-")
+    return _existing(call, names[:20])[:_MOST_FILES]
+
+
+def _existing(call: Call, names: Sequence[str]) -> list[str]:
+    paths = (call.relative(name) for name in names if name[:1] not in "-")
     found = [path for path in paths if path and os.path.isfile(call.project.absolute(path))]
-    return list(dict.fromkeys(found))[:_MOST_FILES]
+    return list(dict.fromkeys(found))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MOMENTS = {
     "prompt": "a prompt",
     "read": "a read of",
+    "search": "a search with Grep",
     "edit": "an edit of",
     "command": "a shell command",
     "failure": "a failed command",
@@ -57,7 +58,7 @@ def _say_file(report: Json) -> None:
         say(f"{count(total, 'entry applies', 'entries apply')} to {path}.")
     else:
         say(f"No live entry cites or names {path}, or has it in its `paths`.")
-        say("An edit there brings only the entries whose words match the new code.")
+        say("An edit there brings only the entries whose words or situations fit the new code.")
     for entry in report["entries"]:
         say()
         say(one_line(entry["title"]), bold=True)
@@ -66,6 +67,8 @@ def _say_file(report: Json) -> None:
             say(f"  Rule: {one_line(entry['rule'])}")
         say_situations(entry["situations"])
         say(f"  Applies because {one_line(entry['why'])}.")
+        if entry["broad"]:
+            say("  That place is broad: it covers too many files, or too many rules, to single this one out.")
         say(f"  Arrives {'; '.join(entry['arrives'])}.")
         for doubt in entry["doubts"]:
             say(f"  Evidence: {one_line(doubt)} (`efm verify`)", fg="yellow")
@@ -84,7 +87,11 @@ def _say_account(name: str, account: Json) -> None:
     held = ", which was held back" if account["held"] else ""
     say(one_line(f"Last {name}: {account['at']}, at {moment}{held}."), bold=True)
     if name == "silence" and (account["quiet"] or not account["passed_over"]):
-        say(f"  Nothing was said because {account['quiet'] or 'no entry applied or came near'}.")
+        say(f"  Nothing was said because {account['quiet'] or 'no entry was due here, and none came near'}.")
+    if waiting := account["broad"]:
+        listing = f"`efm why {one_line(account['paths'][0])}`"
+        say(f"  {count(waiting, 'entry covers', 'entries cover')} this file broadly ({listing}).")
+        say("    Such an entry comes only when an edit fits its words or situations.", dim=True)
     for key, verb in (("delivered", "Delivered"), ("passed_over", "Not delivered")):
         for item in account[key]:
             say(f"  {verb}: " + one_line(f"{item['id']} ({item['title'] or 'no longer in the memory'})"))

@@ -49,15 +49,20 @@ def of_file(index: Index, config: Config, rules: Json, path: str) -> Json:
 def of_last(index: Index) -> Json:
     """The last delivery, and the last silence if one has followed it."""
     known = ledger.read(index.project)
-    return {name: known[name] and _with_titles(index, known[name]) for name in ("delivery", "silence")}
+    return {name: known[name] and _filled(index, known[name]) for name in ("delivery", "silence")}
 
 
-def _with_titles(index: Index, account: Json) -> Json:
+def _filled(index: Index, account: Json) -> Json:
     def titled(item: Json) -> Json:
         record = index.get(item["id"])
         return {**item, "title": record.title if record else None}
 
     filled = {"corrected": [], "left_out": 0, **account}
+    filled["broad"] = 0
+    if account["moment"] in ("read", "edit") and account["paths"] and not account["quiet"]:
+        places = Places(index, account["paths"][0])  # counted now, which spares the hook
+        places.first(_MOST_SHOWN)
+        filled["broad"] = places.count(due_only=False) - places.count()
     return filled | {key: list(map(titled, account.get(key, []))) for key in ("delivered", "passed_over")}
 
 

@@ -139,3 +139,22 @@ def test_a_resumed_conversation_hears_that_a_rule_was_replaced(claude, project):
     project.efm("deprecate", old, "--by", new)
     run = claude("Noted.", prompts=["continue"], args=["--resume", first.session_id])
     assert run.times_seen(f"[{old}] is deprecated") == 1 and run.first_seen(new) == 0
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        {},
+        {"output_mode": "content", "path": "src", "-C": 1},
+        {"output_mode": "content", "path": "src/app.py"},
+    ],
+)
+def test_a_file_seen_through_grep_brings_its_entries(claude, project, search):
+    saved = project.add(**S1)
+    run = claude(
+        tool("Grep", pattern="no such text", **search),
+        tool("Grep", pattern="amount = 0", **search),
+        "Done.",
+        args=["--allowedTools", "Grep"],
+    )
+    assert (run.first_seen(saved), run.times_seen(RULE)) == (2, 1)

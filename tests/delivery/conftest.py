@@ -46,6 +46,10 @@ class Agent:
     def bash(self, command):
         return self.send("PreToolUse", tool_name="Bash", tool_input={"command": command})
 
+    def grep(self, response, **given):
+        call = {"tool_name": "Grep", "tool_input": {"pattern": "amount", **given}}
+        return self.send("PostToolUse", tool_response=response, **call)
+
     def fail(self, command, error, **fields):
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         return self.send("PostToolUseFailure", error=f"Exit code 1\n{error}", **call, **fields)

@@ -110,3 +110,12 @@ def test_a_folder_brings_a_few_rules_of_its_own_file_and_of_many_only_those_that
     saved = repo.add(**{**CLOCK, **imported})
     assert agent.write("jobs/a.py") == ""
     assert ids(agent.write("jobs/a.py", NAIVE)) == [saved]
+
+
+def test_why_says_that_broad_paths_were_not_enough(repo, agent):
+    repo.add(**CLOCK, paths=["**/*.py"])
+    (listed,) = repo.memory.why("src/app.py")["entries"]
+    assert listed["broad"] and "only when an edit fits" in listed["arrives"][0]
+    assert "That place is broad" in repo.efm("why", "src/app.py").stdout
+    agent.edit()
+    assert "1 entry covers this file broadly" in repo.efm("why", "--last").stdout

@@ -359,3 +359,51 @@ def test_a_file_is_found_after_cd_and_in_a_quoted_mention(repo, agent):
     saved = repo.add(source=["src/app.py", "src/a b.py"])
     assert ids(agent.bash("cd src && head -n 5 app.py")) == [saved]
     assert ids(agent.other().prompt('@"src/a b.py"')) == [saved]
+
+
+@pytest.mark.parametrize(
+    ("response", "given"),
+    [
+        ({"filenames": ["src/app.py"]}, {}),
+        ({"filenames": [], "content": "src/app.py-2-  a: b\nsrc/app.py:3:  amount = 0\n--"}, {"path": "src"}),
+        ({"filenames": [], "content": "3:  amount = 0"}, {"path": "src/app.py"}),
+    ],
+)
+def test_a_file_that_grep_finds_counts_as_read_and_loads_no_rule_file(repo, agent, response, given):
+    rule_files_on(repo)
+    saved = repo.add(**S1)
+    assert ids(agent.grep(response, **given)) == [saved]
+    assert agent.edit() == ""
+
+
+def test_a_search_that_finds_nothing_or_many_files_brings_nothing(repo, agent):
+    repo.add()
+    for nothing in ({"filenames": [], "content": ""}, None, "text", {"filenames": [3]}):
+        assert agent.grep(nothing, path="src/app.py") == ""
+    others = [repo.write(f"src/{name}.py", "amount\n").name for name in "abcd"]
+    assert agent.grep({"filenames": [f"src/{name}" for name in ("app.py", *others)]}) == ""
+    assert "more than 4 files" in repo.efm("why", "--last").stdout
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "# it's time\n",
+        "echo done # don't wait\n",
+        'echo "it\'s time" && ',
+        "echo it\\'s time; ",
+        "cat > notes.txt <<EOF\nit's time\nEOF\n",
+        "cat <<-'END' | wc -l\n\tdon't \"stop\n\tEND\n",
+        "git commit -m \"$(cat <<'EOF'\nDon't wait (really)\nEOF\n)\" && ",
+    ],
+)
+def test_a_command_is_read_after_an_apostrophe_or_a_here_document(repo, agent, before):
+    by_file = repo.add()
+    by_words = repo.add("Tags are signed", rule="Never run git tag without -s", source=["PR #1"])
+    assert ids(agent.bash(f"{before}git tag v1")) == [by_words]
+    assert ids(agent.bash(f"{before}head src/app.py")) == [by_file]
+
+
+def test_the_text_of_a_here_document_is_no_command(repo, agent):
+    repo.add("Tags are signed", rule="Never run git tag without -s")
+    assert agent.bash("cat > notes.txt <<EOF\ngit tag v1\nhead src/app.py\nEOF") == ""

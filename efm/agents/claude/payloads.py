@@ -33,6 +33,7 @@ _TOOLS: dict[tuple[str, str], Kind] = {
     ("PreToolUse", "Read"): "read",
     **{("PreToolUse", shell): "command" for shell in SHELLS},
     **{("PreToolUse", editor): "edit" for editor in EDITORS},
+    ("PostToolUse", "Grep"): "search",
     ("PostToolUse", "EnterPlanMode"): "plan_started",
     **{("PostToolUse", shell): "ran" for shell in SHELLS},
     **{("PostToolUseFailure", shell): "failure" for shell in SHELLS},
@@ -75,6 +76,9 @@ class ClaudeEvent(Event):
         elif self.kind == "command":
             is_read = tool == "Bash" and _is_bare_cat(self.command)
             self.loads_rules = is_read and not payload["tool_input"].get("run_in_background")
+        elif self.kind == "search":
+            self.found = _found(payload.get("tool_input"), payload.get("tool_response"))
+            self.loads_rules = False
         elif self.kind == "failure":
             self.text, self.interrupted = text_of(payload, "error"), bool(payload.get("is_interrupt"))
         elif self.kind == "plan_approved":
@@ -148,6 +152,14 @@ def _edit(tool: str, path: str, given: Json) -> Edit:
             if isinstance(part, dict)
         ]
     return edit
+
+
+def _found(given: object, response: object) -> list[str]:
+    """Lines start with their file's name, unless a single file was searched."""
+    listed = response.get("filenames") if isinstance(response, dict) else None
+    names = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+    names += [line.partition(":")[0] for line in text_of(response, "content").splitlines()]
+    return list(dict.fromkeys([text_of(given, "path"), *names])) if names else []
 
 
 def _typed(prompt: str) -> str:

@@ -153,8 +153,8 @@ def _hooks(project: Project) -> Findings:
     elif wiring.unwired(project, strict=True):
         yield (
             "warn",
-            "No hook runs after a shell command, or for PowerShell, so guards do not see what a command "
-            "writes. `efm init` adds that.",
+            "No hook runs after a shell command or Grep, or for PowerShell, so a search brings no entries, "
+            "and guards do not see what a command writes. `efm init` adds that.",
         )
     if problems := probe.problems(project, hooks):
         yield from (("fail", f"{problem}. Run `efm init` to wire the hooks again.") for problem in problems)

@@ -22,7 +22,7 @@ FALLBACK = "|| efm hook ||"  # in a hook of the shared settings, which stands as
 # By event, the tools that 4.0 did not wire. Its hooks do their work without them.
 _LATER_TOOLS = {
     "PreToolUse": {"PowerShell"},
-    "PostToolUse": {"Bash", "PowerShell"},
+    "PostToolUse": {"Grep", "Bash", "PowerShell"},
     "PostToolUseFailure": {"PowerShell"},
 }
 
