@@ -55,7 +55,7 @@ def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json
     if not sessions and not quote:
         return entry
     if not isinstance(quote, str) or len(_squeeze(quote)) < _SHORTEST_QUOTE:
-        raise InvalidError("quote: give at least a few of the source's exact words")
+        raise InvalidError("quote: give at least a few of the source's exact words, with --quote or in JSON")
     for session in sessions:
         _check(project, transcripts, session, quote)
     if sessions or any(_holds(_text_of(project, source), quote) for source in sources):
