@@ -76,7 +76,8 @@ def test_a_purge_erases_them(repo):
     assert [path for path in stored if b"zanzibar" in path.read_bytes()] == []
 
 
-def test_a_save_checks_a_quote_and_keeps_it(repo):
+def test_the_agents_save_checks_a_quote_and_keeps_it(repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s1")
     saved = repo.memory.add(entry(quote="Sum first, round once"))
     assert (saved.entry.meta["quote"], saved.warnings) == ("Sum first, round once", [])
     assert "quote" not in repo.memory.add(entry("No quote", quote=None)).entry.to_dict()

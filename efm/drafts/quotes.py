@@ -44,7 +44,12 @@ def with_checked_quote(project: Project, raw: object, transcripts: Transcripts) 
         return raw
     screen(entry := tolerate(raw))  # first, since a refusal repeats the words
     entry = with_quote_in_meta(entry)
-    return cite(project, entry, transcripts) if raw["quote"] else entry
+    try:
+        return cite(project, entry, transcripts) if raw["quote"] else entry
+    except InvalidError:
+        if current_session():
+            raise
+        return raw  # a program may use `quote` as a field of its own, which is kept with a warning
 
 
 def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json:

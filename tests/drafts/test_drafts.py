@@ -233,3 +233,11 @@ def test_simultaneous_proposals_make_one_draft(repo):
     with ThreadPoolExecutor(4) as pool:
         made = list(pool.map(lambda _: len(repo.memory.propose([entry()])), range(4)))
     assert sum(made) == len(draft_files(repo)) == 1
+
+
+def test_a_programs_own_quote_field_is_kept_but_the_agents_false_quote_is_refused(repo, monkeypatch):
+    saved = repo.memory.add(entry(quote="words from a ticket"))
+    assert saved.entry.to_dict()["quote"] == "words from a ticket" and "quote" not in saved.entry.meta
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s1")
+    with pytest.raises(InvalidError, match="quote: "):
+        repo.memory.add(entry("Another claim", quote="words from a ticket"))
