@@ -11,6 +11,8 @@ _FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(]|\.\w)"
 
 def named_files(text: str) -> list[str]:
     """Words that look like a file's name or path. Whether such a file exists is the caller's question."""
+    if "." not in text.replace(". ", " ").replace(".\n", " "):  # most texts, quickly
+        return []
     dotted = [word for word in text.split() if "." in word[1:-1] and len(word) < 300 and "://" not in word]
     if not dotted:
         return []
@@ -32,10 +34,10 @@ def places(record: Record) -> dict[str, str]:
     """Expanded patterns (see `globs`), each with its reason: "stated", "cited" or "named"."""
     if record.paths:
         return {option: "stated" for pattern in record.paths for option in globs.expand(pattern)}
-    return implied_places(record)
+    return implied_places(record, record.cited_files())
 
 
-def implied_places(record: Record) -> dict[str, str]:
+def implied_places(record: Record, cited: list[str]) -> dict[str, str]:
     """What it cites or names, whatever its `paths` say."""
     if record.elsewhere:
         return {}
@@ -46,7 +48,7 @@ def implied_places(record: Record) -> dict[str, str]:
         *(map(str, resolved) if isinstance(resolved, list) else []),
     ]
     found = dict.fromkeys(named, "named")
-    found.update((path.rstrip("/"), "cited") for path in record.cited_files())
+    found.update((path.rstrip("/"), "cited") for path in cited)
     return {"**" if path == "." else path: reason for path, reason in found.items() if _is_inside(path)}
 
 

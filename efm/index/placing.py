@@ -13,22 +13,20 @@ from efm.index.breadth import Repository
 from efm.index.reader import BROAD, NARROW, ONE_FILE
 
 
-def limits(record: Record) -> list[str]:
-    """Its `paths`, or else the folders whose own rule files it comes from. Empty if nothing confines it."""
-    return list(places(record)) if record.paths else _governed(record)
+def placed(record: Record, repository: Repository) -> tuple[list[str], list[tuple[str, str, int]]]:
+    """The patterns that confine an entry, if any; and each of its places, with the reason and the reach.
 
-
-def rows(record: Record, within: list[str], repository: Repository) -> list[tuple[str, str, int]]:
-    """Each pattern with its reason and its reach. `within` are the entry's `limits`.
-
-    Two reasons come on top of those of `places`: "folder" for paths that only repeat where the entry's rule
-    file lies, and "within" for what an entry with `paths` cites or names inside them.
+    It is confined to its `paths`, or else to the folders whose own rule files it comes from. Two reasons come
+    on top of those of `places`: "folder" for paths that only repeat where the entry's rule file lies, and
+    "within" for what an entry with `paths` cites or names inside them.
     """
-    found = implied_places(record)
+    cited = record.cited_files()
+    found, governed = implied_places(record, cited), _governed(cited)
+    within = list(places(record)) if record.paths else governed
     if within:
         found = {path: why for path, why in found.items() if any(globs.matches(p, path) for p in within)}
     if record.paths:
-        reason = "folder" if within == _governed(record) else "stated"
+        reason = "folder" if within == governed else "stated"
         found = dict.fromkeys(found, "within") | dict.fromkeys(within, reason)
     wide = [
         (pattern, reason)
@@ -36,7 +34,7 @@ def rows(record: Record, within: list[str], repository: Repository) -> list[tupl
         if not repository.is_one_file(pattern, stated=reason == "stated")
     ]
     reaches = _reaches(wide, repository) if wide else {}
-    return [(pattern, reason, reaches.get(pattern, ONE_FILE)) for pattern, reason in found.items()]
+    return within, [(pattern, reason, reaches.get(pattern, ONE_FILE)) for pattern, reason in found.items()]
 
 
 def outdated(db: sqlite3.Connection, repository: Repository) -> list[tuple[int, int, str]]:
@@ -61,6 +59,6 @@ def _reaches(wide: list[tuple[str, str]], repository: Repository) -> dict[str, i
     }
 
 
-def _governed(record: Record) -> list[str]:
-    folders = [governed_folder(path) for path in record.cited_files()]
+def _governed(cited: list[str]) -> list[str]:
+    folders = [governed_folder(path) for path in cited]
     return [f"{folder}**" for folder in dict.fromkeys(folders)] if all(folders) else []

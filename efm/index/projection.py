@@ -119,17 +119,17 @@ def catch_up(db: sqlite3.Connection, project: Project, logs: list[Log], deadline
 
 def project_state(project: Project, log: Log, name: str, state: State, digest: str, lines: int) -> Folded:
     """An id as the index holds it: with its scope named, and without secrets."""
-    entry, conflicts = state.entry, state.conflicts
+    entry, conflicts, redacted = state.entry, state.conflicts, False
     if entry:
         meta = entry["_meta"]
         if log.scope != "project":
             meta["scope"] = log.scope
             if log.scope != "local" and meta.get("repository") != repository(project.root):
                 meta["elsewhere"] = True
-        if find_secret(_prose([entry, conflicts])):
+        if redacted := bool(find_secret(_prose([entry, conflicts]))):
             entry, conflicts = without_secrets(entry), without_secrets(conflicts)
     kept = len(state.heads) + len(state.purges)
-    return Folded(name, log.scope, digest, lines, kept, entry, state.ancestry, conflicts)
+    return Folded(name, log.scope, digest, lines, kept, entry, state.ancestry, conflicts, redacted)
 
 
 @cache
@@ -147,7 +147,7 @@ def _fold(project: Project, log: Log, snapshot: Snapshot, names: list[str]) -> I
             snapshot.report(name, place, "purged text has come back; run `efm compact` to remove it again")
         if folded.entry is None and state.heads:
             snapshot.report(name, place, "the entry has no title, rule or content")
-        elif folded.entry and folded.entry != (entry := state.entry) and (kind := find_secret(_prose(entry))):
+        elif folded.redacted and (kind := find_secret(_prose(state.entry or {}))):
             snapshot.report(name, place, f"holds a secret ({kind}); revoke it and run `efm purge {name}`")
         return folded
 

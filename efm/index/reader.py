@@ -34,7 +34,7 @@ _PLACED = (
     "SELECT pattern, reason, reach, p.created_at, p.n, id, p.urgency, stamp, state "
     "FROM places p CROSS JOIN entries USING (n) WHERE p.urgency IS NOT NULL"
 )
-_FEW_NEEDLES = 30
+_FEW_NEEDLES, _SHORT_TEXT = 30, 5000
 _PUNCTUATION_AS_SPACE = bytes.maketrans(b"\"'(),.:;=[]{}", b" " * 13)
 
 
@@ -211,7 +211,7 @@ class Index:
         """The live guards on edits: a row for each id, needle and expanded path pattern."""
         return self.db.execute(
             "SELECT id, needle, pattern FROM guards CROSS JOIN entries USING (id) "
-            "CROSS JOIN places USING (n) WHERE kind = 'edit' AND reason = 'stated'"
+            "CROSS JOIN places USING (n) WHERE kind = 'edit' AND reason IN ('stated', 'folder')"
         ).fetchall()
 
     def guard_faults(self) -> list[tuple[str, str]]:
@@ -253,7 +253,7 @@ def _at(prefixes: list[str], patterns: list[str]) -> str:
 
 def _occurring(needles: set[str], text: str) -> set[str]:
     """Code repeats its words, so with many needles it pays to look among the distinct ones first."""
-    if len(needles) > _FEW_NEEDLES:
+    if len(needles) > _FEW_NEEDLES and len(text) > _SHORT_TEXT:
         words = b" ".join(set(_words(text)))
         needles = {needle for needle in needles if max(_words(needle), key=len, default=b"") in words}
     return {needle for needle in needles if needle in text}

@@ -37,6 +37,7 @@ class Folded(NamedTuple):
     entry: Json | None
     ancestry: Json
     conflicts: list[Json]
+    redacted: bool = False
 
 
 def folded_in(index: Index, entry_id: str) -> Folded | None:
@@ -109,11 +110,11 @@ class Writer:
         rank = (record.urgency if state == LIVE else None, record.created_at)
         if not self._was_empty:  # the rows of moved code have stayed
             self.db.execute("UPDATE places SET urgency = ?, created_at = ? WHERE n = ?", (*rank, n))
-        limits = placing.limits(record)
+        limits, places = placing.placed(record, self._repository)
         self._rows["limits"] += [(n, pattern) for pattern in limits]
         self._rows["places"] += [
             (globs.fixed_prefix(pattern), n, pattern, reason, reach, *rank)
-            for pattern, reason, reach in placing.rows(record, limits, self._repository)
+            for pattern, reason, reach in places
         ]
         if state == LIVE:
             self._put_cues(n, record)

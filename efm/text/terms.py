@@ -19,7 +19,21 @@ STOP_WORDS = frozenset(
 
 _MOST_REMEMBERED = 50_000
 _LONGEST_REMEMBERED = 80
-_remembered: dict[str, list[str]] = {}  # a rebuild meets the same names again and again
+
+
+class _Spellings(dict[str, "list[str] | None"]):
+    """Each token's `_parts`. A rebuild meets the same words again and again."""
+
+    def __missing__(self, token: str) -> list[str] | None:
+        rest = token[1:].replace(":L", "").replace("-L", "")  # capitals that make no hump, as in `a.py:L3-L9`
+        is_plain = rest.islower() and "_" not in token and "+" not in token and "#" not in token
+        parts = None if is_plain else _parts(token)
+        if len(self) < _MOST_REMEMBERED and len(token) <= _LONGEST_REMEMBERED:
+            self[token] = parts
+        return parts
+
+
+_spellings_of = _Spellings().__getitem__
 
 
 def searchable(text: str) -> str:
@@ -33,15 +47,7 @@ def searchable(text: str) -> str:
         for run in re.findall(_UNSPACED, text):  # these scripts have no spaces: index characters and pairs
             extra += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
         text = re.sub(_UNSPACED, " ", text)
-    for token in text.split():
-        if token.isalpha() and (token.islower() or token.istitle()):
-            continue
-        if token.islower() and "_" not in token and "+" not in token and "#" not in token:
-            continue
-        if (parts := _remembered.get(token)) is None:
-            parts = _parts(token)
-            if len(_remembered) < _MOST_REMEMBERED and len(token) <= _LONGEST_REMEMBERED:
-                _remembered[token] = parts
+    for parts in filter(None, map(_spellings_of, text.split())):
         extra += parts
     return " ".join([text, *extra])
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from efm.core.project import Project
 from efm.index.breadth import Repository
+from efm.store import Store
 from tests.delivery.test_files import add_many, ids
 from tests.support import entry
 
@@ -119,3 +121,10 @@ def test_why_says_that_broad_paths_were_not_enough(repo, agent):
     assert "That place is broad" in repo.efm("why", "src/app.py").stdout
     agent.edit()
     assert "1 entry covers this file broadly" in repo.efm("why", "--last").stdout
+
+
+def test_the_guard_of_a_folders_rule_file_watches_what_commands_write(repo):
+    repo.write("jobs/AGENTS.md", "No eval\n")
+    saved = repo.add(source=["jobs/AGENTS.md"], paths=["jobs/**"], guard={"forbid": "eval", "action": "warn"})
+    with Store(Project(repo.root)).reading() as index:
+        assert index.edit_guards() == [(saved, "eval", "jobs/**")]

@@ -25,14 +25,15 @@ _TOO_MUCH = (
 
 
 def before(call: Call) -> None:
-    if call.reply.decision == "deny" or not (scope := _scope(call)):
-        return
     planned = steps(call.event.command, call.event.folder or call.project.root)
+    only_reads = not any(step.may_write for step in planned)
+    if call.reply.decision == "deny" or only_reads or not (scope := _scope(call)):
+        return
     if any(step.action == "commit" for step in planned):
         from efm.agents.writes.commits import guard_commits
 
         guard_commits(call, planned)
-    if "deny" not in call.reply.reasons and any(step.may_write for step in planned):
+    if "deny" not in call.reply.reasons:
         try:
             _note(call, scope)
         except (StorageError, PermissionError):
