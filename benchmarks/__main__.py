@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.harness import REPOSITORY
+
 
 def plans(work, data, sizes):
     """The arguments of each benchmark, or None where it needs data that was not given."""
@@ -14,6 +16,8 @@ def plans(work, data, sizes):
     real = data and data / "real" / "conversations"
     conversations = ["--conversations", real] if real and real.is_dir() else []
     public = ["--data", data / "retrieval", "--recall", data / "eval" / "recall"] if data else None
+    sets = [data / "eval" / "recall", *data.glob("real/review"), *data.glob("real/lint*")] if data else []
+    sets += [REPOSITORY / "tests" / "data" / "recall"] if sets else []
     return {
         "hooks": [*timed, "--entries", *sizes],
         "store": [*timed, "--entries", 100, *sizes],
@@ -27,7 +31,7 @@ def plans(work, data, sizes):
         "digest": [*timed, *conversations],
         "evidence_replay": ["--data", work / "releases"],
         "search_quality": public and [*public, "--work", work / "search"],
-        "delivery": ["--work", work / "delivery", *(["--data", data / "eval" / "recall"] if data else [])],
+        "delivery": ["--work", work / "delivery", *(part for one in sets for part in ("--data", one))],
         "pairs": labelled,
     }
 

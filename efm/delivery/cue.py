@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from itertools import pairwise
 
+from efm.text import names
 from efm.text.words import FOREIGN, stem, surprise, tokens
 
 TYPE_CHECKING = False
@@ -12,8 +13,11 @@ if TYPE_CHECKING:
     from efm.text.shell_grammar import Simple
 
 _MOST_CHARACTERS = 12_000  # of a longer text, the start and the end are read
+_MOST_OF_AN_EDIT = 4000  # for its words, which say ever less as it grows
+_MOST_FOR_NAMES = 200_000
 _SMALL_EDIT = 1000
 _BACKGROUND = 0.6  # the weight of a term that only says where the work is
+_AROUND = 0.8  # at an edit, whose new lines often lack the subject
 
 _CHATTER = frozenset(map(stem, tokens("ok okay yes yep yeah nope sure thanks please proceed ahead lgtm")))
 _PRINTERS = ("cat", "head", "nl", "sed", "tail", "get-content", "gc", "type")
@@ -24,13 +28,14 @@ _MOST_STEPS = 20
 class Cue:
     """`stems` are in order, with "" where a phrase ends. `terms` has a word and a weight for each stem.
 
-    `text` is what was read, in lower case, and `path` the file being edited.
+    `text` is all of it in lower case, `names` are those that it may use, and `path` is the file being edited.
     """
 
     def __init__(self, moment: str, path: str = "") -> None:
         self.moment = moment
         self.path = path
         self.text = ""
+        self.names: set[str] = set()
         self.stems: list[str] = []
         self.terms: dict[str, tuple[str, float]] = {}
         self.pairs: dict[tuple[str, str], float] = {}  # neighbours, in alphabetical order, and their weight
@@ -54,9 +59,11 @@ class Cue:
         return len(said) >= 3 or sum(max(surprise(key) - 4, 0) for key in said) >= 4
 
     def add(self, text: str, weight: float = 1.0, *, paired: bool = True) -> list[str]:
-        text = _cut(text)
+        text = _cut(text, _MOST_FOR_NAMES)
         self.text += text.lower() + "\n"
-        words, stemmed = tokens(text), self._stemmed
+        self.names |= names.used(text)
+        words = tokens(_cut(text, _MOST_OF_AN_EDIT if self.moment == "edit" else _MOST_CHARACTERS))
+        stemmed = self._stemmed
         for word in dict.fromkeys(filter(None, words)):
             key = stemmed[word] = stemmed.get(word) or stem(word)
             if weight > self.terms.get(key, ("", 0))[1]:
@@ -73,14 +80,6 @@ class Cue:
         """Another text's stems, for comparing. A word that cannot be one of these is left as it is."""
         known, starts = self._stemmed, self._starts
         return [known.get(word) or stem(word) if word[:3] in starts else word for word in tokens(text)]
-
-    def joins(self, pair: tuple[str, str]) -> bool:
-        """Whether two stems are parts of one name here, as in `delete_all` or `deleteAll`."""
-        a, b = (self.terms[key][0] for key in pair)
-        return any(name in self.text for name in (a + b, b + a, f"{a}_{b}", f"{b}_{a}"))
-
-    def add_setting(self, text: str) -> None:
-        self.setting += self.add(text, _BACKGROUND)
 
     def add_around_paths(self, text: str) -> None:
         """A path that a command or a traceback mentions is where the matter is, and not the matter."""
@@ -100,8 +99,8 @@ def of_edit(path: str, old: str, new: str) -> Cue:
     cue, before = Cue("edit", path), set(map(str.strip, old.split("\n")))
     cue.add("\n".join(line for line in new.split("\n") if line.strip() not in before))
     if len(old) < _SMALL_EDIT:
-        cue.add(old, _BACKGROUND)
-    cue.add_setting(path.rpartition(".")[0] or path)
+        cue.add(old, _AROUND)
+    cue.setting = cue.add(path.rpartition(".")[0] or path, _AROUND, paired=False)
     return cue
 
 
@@ -124,7 +123,7 @@ def of_command(command: str) -> Cue:
 def of_failure(command: str, error: str) -> Cue:
     cue = Cue("failure")
     cue.add_around_paths(error.partition("\n")[2] if error.startswith("Exit code") else error)
-    cue.add_setting("\n".join(" ".join(words) for words in _steps(command))[:200])
+    cue.setting = cue.add("\n".join(" ".join(words) for words in _steps(command))[:200], _BACKGROUND)
     return cue
 
 
@@ -166,6 +165,5 @@ def _steps(command: str) -> list[list[str]]:
     return list(filter(None, found))
 
 
-def _cut(text: str) -> str:
-    half = _MOST_CHARACTERS // 2
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+def _cut(text: str, most: int = _MOST_CHARACTERS) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}\n{text[-most // 2 :]}"

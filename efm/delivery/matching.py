@@ -17,7 +17,7 @@ _TRIGGERED = 10.0  # the strength of an entry whose author named this very text
 _MOST_TRIGGERED = 200
 _LONGEST_SCAN = 20_000
 _ARCHIVED = 2.0  # times the strength that a live entry needs
-_SHARE_OF_BEST = 0.7  # a far better match explains the words that a lesser one shares
+_SHARE_OF_BEST = 0.8  # a far better match explains the words that a lesser one shares
 
 _USUAL_THRESHOLD = 0.6
 _NEAREST, _CROWD = 6, 20

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from efm.text.names import mentioned, stands_in
 from efm.text.terms import STOP_WORDS
-from efm.text.words import NEGATIONS, RAREST, REJECTIONS, stem, surprise
+from efm.text.words import NEGATIONS, REJECTIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
     from efm.core.record import Record
     from efm.delivery.cue import Cue
 
-FORBIDDEN = 1.3  # the part of a rule that says what not to do
-_LEAD, _BODY, _SOURCE = 1.0, 0.9, 0.5
-_BODY_AT_PROMPT = 0.75  # a person names the subject, while code and errors have the details
+FORBIDDEN = 1.3  # the part of a rule that says what not to run
+_LEAD, _SOURCE = 1.0, 0.5
+# An error has the details, a person names the subject, and code shares some detail with any explanation.
+_BODY = {"failure": 0.9, "command": 0.9, "prompt": 0.75, "edit": 0.5}
+# For a name in an edit. A rule also names what to use, and the edit may be doing just that.
+_NAMED_IN_RULE, _NAMED_AS_FORBIDDEN = 0.3, 0.6
 _NEGATIONS = ("n't ", *(f" {words} " for words in (*sorted(NEGATIONS), *REJECTIONS)))
 _CLAUSE_ENDS = ("; ", ". ", ": ", ", use ", " but ", " without ", " unless ", " because ", " - ", " — ")
 _USING = ("as", "call", "import", "or", "run", "use", "with")
@@ -30,41 +34,51 @@ class Overlap:
     settles the matter: a program that the rule forbids, or a folder that it names and the edited file is in.
     """
 
-    def __init__(self, record: Record, cue: Cue) -> None:
-        places = "\n".join(source.path.rpartition(".")[0] for source in record.sources())
-        self.words = dict.fromkeys(cue.terms.keys() & cue.stems_of(places[:_LONGEST_FIELD]), _SOURCE)
+    def __init__(self, cue: Cue) -> None:
+        self._cue = cue
+        self.words: dict[str, float] = {}
         self.pairs: dict[tuple[str, str], float] = {}
         self.names: dict[str, float] = {}
         self.run = 0
         self.outright: list[str] = []
-        body = "\n".join([*record.content, record.implication or ""])
-        self._add(cue, body, _BODY_AT_PROMPT if cue.moment == "prompt" else _BODY)
-        self._add(cue, "\n".join([record.title, *record.tags, record.rule or "", *record.triggers]), _LEAD)
-        if cue.moment in ("edit", "command"):
-            self._add_rule(cue, f"{record.rule or ''}. {record.title}"[:_LONGEST_FIELD])
 
-    def _add_rule(self, cue: Cue, rule: str) -> None:
-        clauses = list(_forbidden(rule))
-        self._add(cue, "\n".join(clauses), FORBIDDEN)
+    def add_prose(self, record: Record) -> None:
+        cue = self._cue
+        places = "\n".join(source.path.rpartition(".")[0] for source in record.sources())
+        self.words = dict.fromkeys(cue.terms.keys() & cue.stems_of(places[:_LONGEST_FIELD]), _SOURCE)
+        self.add("\n".join([*record.content, record.implication or ""]), _BODY[cue.moment])
+        self.add(record.rule or "", _LEAD, _NAMED_IN_RULE if cue.moment == "edit" else _LEAD)
+        self.add("\n".join([record.title, *record.tags, *record.triggers]), _LEAD)
+        if cue.moment in ("edit", "command"):
+            self._add_rule(f"{record.rule or ''}. {record.title}"[:_LONGEST_FIELD])
+
+    def add(self, text: str, weight: float, of_names: float = 0.0) -> list[str]:
+        """Returns the text's stems. What was shared before takes the new weight."""
+        cue = self._cue
+        stems = cue.stems_of(text := text[:_LONGEST_FIELD])
+        shared = cue.terms.keys() & stems
+        self.words.update(dict.fromkeys(shared, weight))
+        pairs = ((a, b) if a < b else (b, a) for a, b in pairwise(stems) if a in shared)
+        self.pairs.update(dict.fromkeys(cue.pairs.keys() & pairs, weight))
+        names = (name for name in mentioned(text) if stands_in(name.lower(), cue.text))
+        self.names.update(dict.fromkeys(names, of_names or weight))
+        if cue.moment in ("failure", "prompt") and len(self.pairs) > 2:
+            self.run = max(self.run, _longest_run(stems, f" {' '.join(cue.stems)} "))
+        return stems
+
+    def _add_rule(self, rule: str) -> None:
+        cue, clauses = self._cue, list(_forbidden(rule))
         banned = {word for clause in clauses for word in _banned(clause)}
         if cue.moment == "command":
+            self.add("\n".join(clauses), FORBIDDEN)
             self.outright = [program for program in cue.programs if program in banned]
             return
+        self.add("\n".join(clauses), _LEAD, _NAMED_AS_FORBIDDEN)
         folders = (word.strip("`'\"().,;:*/") for word in rule.split())
         self.outright = [folder for folder in folders if "/" in folder and cue.path.startswith(folder + "/")]
         for word in banned:
-            if len(word) > 2 and (_stands_in(word + "(", cue.text) or _stands_in(word + ".", cue.text)):
-                self.names.setdefault(word, _LEAD)
-
-    def _add(self, cue: Cue, text: str, weight: float) -> None:
-        stems = cue.stems_of(text := text[:_LONGEST_FIELD])
-        if shared := cue.terms.keys() & stems:
-            self.words.update(dict.fromkeys(shared, weight))
-            pairs = ((a, b) if a < b else (b, a) for a, b in pairwise(stems) if a in shared)
-            self.pairs.update(dict.fromkeys(cue.pairs.keys() & pairs, weight))
-            self.names.update((name, weight) for name in _names(text) if _stands_in(name.lower(), cue.text))
-            if cue.moment in ("failure", "prompt") and len(self.pairs) > 2:
-                self.run = max(self.run, _longest_run(stems, f" {' '.join(cue.stems)} "))
+            if len(word) > 2 and (stands_in(word + "(", cue.text) or stands_in(word + ".", cue.text)):
+                self.names.setdefault(word, _NAMED_AS_FORBIDDEN)
 
 
 def _longest_run(stems: list[str], spaced: str) -> int:
@@ -94,36 +108,3 @@ def _banned(clause: str) -> Iterator[str]:
         whole = (after in STOP_WORDS and after != "with") or after.endswith("ly")
         if before in _USING and word not in STOP_WORDS and whole:
             yield word
-
-
-def _names(text: str) -> Iterator[str]:
-    """What prose has no use for: calls, flags, decorators, paths, humps, underscores, dots, odd capitals."""
-    for word in [word for word in text.split() if not (word.islower() and word.rstrip(".,;:").isalpha())]:
-        marked = "(" in word[1:] or "`" in word or word[0] == "@"
-        word = word.lstrip("([`'\"").partition("(")[0].partition("=")[0].rstrip(".,;:)]`'\"*/")
-        if len(word) < 4 or not word.isascii() or word[0].isdigit():
-            continue
-        if (
-            marked
-            or word.startswith("--")
-            or "_" in word
-            or "." in word
-            or ":" in word
-            or word.count("/") > 1
-        ) or (word.isalpha() and not word[1:].islower() and (not word.isupper() or _is_rare(word))):
-            yield word
-
-
-def _is_rare(word: str) -> bool:
-    return surprise(stem(word.lower())) == RAREST
-
-
-def _stands_in(name: str, text: str) -> bool:
-    """Whole, and not as part of a longer word."""
-    at = text.find(name)
-    while at >= 0:
-        before, after = text[at - 1 : at] + name[0], name[-1] + text[at + len(name)]
-        if not (at and before.isalnum()) and not after.isalnum():
-            return True
-        at = text.find(name, at + 1)
-    return False

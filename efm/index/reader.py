@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     # A pattern, its reason and reach, the entry's creation time, and a Brief.
     Placed = tuple[str, str, int, str | None, int, str, int, str, int]
 
-FORMAT = f"{__version__}/4"  # an index in any other format is rebuilt, never migrated
+FORMAT = f"{__version__}/5"  # an index in any other format is rebuilt, never migrated
 LIVE, ARCHIVED, DEPRECATED, ABSENT = range(4)  # `entries.state`; the lines of an absent id hold no entry
 ONE_FILE, NARROW, BROAD = range(3)  # `places.reach`: how much of the repository a pattern covers
 SOFT = 4  # the `urgency` from which entries are soft
@@ -35,6 +35,7 @@ _PLACED = (
     "FROM places p CROSS JOIN entries USING (n) WHERE p.urgency IS NOT NULL"
 )
 _FEW_NEEDLES, _SHORT_TEXT = 30, 5000
+_MOST_MARKS = 900  # an older SQLite takes 999 in a statement
 _PUNCTUATION_AS_SPACE = bytes.maketrans(b"\"'(),.:;=[]{}", b" " * 13)
 
 
@@ -142,6 +143,20 @@ class Index:
             f"SELECT n FROM bodies JOIN entries USING (n) WHERE state < {DEPRECATED} AND entry LIKE ? LIMIT ?"
         )
         return self.column(sql, f"%{' '.join(words)}%", limit)
+
+    def namers(self, names: list[str], limit: int) -> dict[str, list[int]]:
+        """For each of these code names that live entries mention, the newest of them."""
+        found: dict[str, list[int]] = {}
+        for start in range(0, len(names), _MOST_MARKS):
+            some = names[start : start + _MOST_MARKS]
+            newest = f"SELECT n FROM names WHERE name = column1 ORDER BY n DESC LIMIT {limit}"
+            asked = ",".join(["(?)"] * len(some))
+            sql = (
+                f"SELECT name, n FROM (VALUES {asked}) CROSS JOIN names ON name = column1 AND n IN ({newest})"
+            )
+            for name, n in self.db.execute(sql, some):
+                found.setdefault(name, []).append(n)
+        return found
 
     def ids_starting(self, start: str, limit: int) -> list[str]:
         sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"

@@ -38,6 +38,8 @@ def create(connection: sqlite3.Connection, *, fts: bool) -> bool:
     places.create_index(["n"])
     # An edit outside these patterns does not bring the entry.
     db.create_table("limits", {"n": int, "pattern": str}).create_index(["n"])
+    # The code names in each live entry's title, rule and situations, in lower case.
+    db.execute("CREATE TABLE names (name TEXT, n INTEGER, PRIMARY KEY (name, n)) WITHOUT ROWID")
     db.create_table("triggers", {"n": int, "trigger": str}).create_index(["n"])
     db.create_table("guards", {"id": str, "kind": str, "needle": str}).create_index(["id"])
     db.create_table("conflicts", {"id": str, "conflicts": str}, pk="id")

@@ -15,6 +15,7 @@ from efm.core.sources import parse_source
 from efm.index import placing
 from efm.index.breadth import Repository
 from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, ONE_FILE, TEXT_COLUMNS, Index
+from efm.text import names
 from efm.text.terms import searchable
 
 if TYPE_CHECKING:
@@ -159,6 +160,7 @@ class Writer:
             self.meta["findings"] = self.meta.get("findings", 0) + 1  # tells the rule files to look again
 
     def _put_cues(self, n: int, record: Record) -> None:
+        self._rows["names"] += _name_rows(n, record)
         self._rows["triggers"] += [(n, trigger.lower()) for trigger in record.triggers]
         if record.guard:
             from efm.guards.engine import Guard
@@ -182,6 +184,7 @@ class Writer:
         self._count(scope, lines, kept, state, old, -1)
         if old and self.meta["fts"]:  # a table without content must be told what it had indexed
             self._rows[_FTS].append(("delete", *_fts_row(n, old)))
+        self.db.executemany("DELETE FROM names WHERE name = ? AND n = ?", _name_rows(n, old) if old else ())
         for table in ("entries", "bodies", "limits", "triggers"):
             self.db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
         same_evidence = old and new and (old.source, old.pins, old.paths) == (new.source, new.pins, new.paths)
@@ -236,6 +239,11 @@ def _fts_row(n: int, record: Record) -> tuple[Any, ...]:
         "\n".join(record.situations),
     )
     return -n if record.deprecated else n, *map(searchable, columns)
+
+
+def _name_rows(n: int, record: Record) -> set[tuple[str, int]]:
+    prose = " ".join([record.title, record.rule or "", *record.situations])
+    return {(name.lower(), n) for name in names.mentioned(prose)}
 
 
 def _stated(record: Record) -> float | None:

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import delivery as benchmark
-from efm.agents import hook
 from efm.core.record import Record
 from efm.delivery.cue import of_edit
 from efm.delivery.overlap import Overlap
@@ -78,7 +77,9 @@ def test_new_code_brings_the_entry_about_what_it_calls(repo, agent):
 )
 def test_decorators_and_attributes_are_names(code, names):
     record = Record(entry(rule="Lock each @Scheduled method, and keep [SerializeField] names"))
-    assert list(Overlap(record, of_edit("a.java", "", code)).names) == names
+    overlap = Overlap(of_edit("a.java", "", code))
+    overlap.add_prose(record)
+    assert list(overlap.names) == names
 
 
 def test_the_words_of_a_path_alone_bring_nothing(repo, agent):
@@ -187,9 +188,7 @@ def test_a_word_that_the_whole_store_uses_says_little(repo, agent, redis):
 
 def test_words_alone_are_precise_on_a_labelled_set(tmp_path):
     root = benchmark.make_store(tmp_path / "fleet", benchmark.lines(FLEET / "events.jsonl"), vectors=False)
-    counts = sum(
-        benchmark.measure(root, benchmark.lines(FLEET / "cases.jsonl"), hook.respond).values(), Counter()
-    )
+    counts = sum(benchmark.measure(root, benchmark.lines(FLEET / "cases.jsonl")).values(), Counter())
     assert counts["hit"] >= 0.5 * counts["wanted"]
     assert counts["fair"] >= 0.9 * counts["shown"]
     assert counts["silent"] >= 0.95 * counts["quiet"]
