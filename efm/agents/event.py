@@ -82,6 +82,7 @@ class Reply:
         self.for_user: list[str] = []
         self.reasons: dict[str, list[str]] = {}  # by decision
         self.guard_ids: list[str] = []  # the entries that it spells out as broken
+        self.still_broken: dict[str, list[str]] = {}  # by file, those whose old violations an edit rewrites
 
     @property
     def decision(self) -> str | None:

@@ -53,7 +53,7 @@ def _judge(call: Call, on: str, change: Change | None) -> None:
         return
     if not (records := candidates(call, on, change.path, change.after)):
         return
-    from efm.guards.engine import guards_of, introduced
+    from efm.guards.engine import compared, guards_of
 
     guards = [guard for guard in guards_of(records) if guard.on == on]
     if on == "command":
@@ -61,7 +61,8 @@ def _judge(call: Call, on: str, change: Change | None) -> None:
 
         violations, skipped = broken(guards, call.event.command, PATIENCE)
     else:
-        violations, skipped = introduced(guards, [change], PATIENCE)
+        violations, rewritten, skipped = compared(guards, [change], PATIENCE)
+        call.reply.still_broken[change.path] = [violation.guard.record.id for violation in rewritten]
     _answer(call, on, violations)
     tell_skipped(call, on, skipped)
 

@@ -135,7 +135,8 @@ def _at_file(call: Call, index: Index, edit: Edit | None) -> Moment:
         if edits.is_typo(path, old, new):
             moment.quiet = "the edit only mends a spelling"
         else:
-            moment.matches = matching.by_words(index, cue.of_edit(path, old, new))
+            moment.matches = matching.still_broken(index, call.reply.still_broken.get(path, []))
+            moment.matches += matching.by_words(index, cue.of_edit(path, old, new))
     return moment
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from efm.delivery.cue import Cue
 
 # Evidence is in nats. The bars are for a store of 100 entries.
-_BARS = {"prompt": 7.0, "edit": 6.2, "command": 7.7, "failure": 7.5}
+_BARS = {"prompt": 7.5, "edit": 6.2, "command": 7.7, "failure": 7.5}
 _BAR_PER_SIZE = 0.4
 _SHORT = 12  # terms; in a text of more, words lose worth
 _FEWEST, _MOST = 20, 10_000  # entries; beyond these the bar stays, and only words lose their rarity
@@ -35,7 +35,7 @@ _PAIR, _NAME = 1.2, 3.0
 _CALLED, _COMPOUND = 2.5, 4.5  # what a name in an edit gains by being called, and by having several words
 _SITUATION = 2.0  # it was written to be matched, which prose was not
 _QUOTED = 2.0  # for each word after the third that both texts have in a row, as of an error message
-_FURTHER = 0.85  # the words of one subject come together, so each counts less than the one before
+_FURTHER = 0.8  # the words of one subject come together, so each counts less than the one before
 _THIN = 0.5  # for a lone word, or nothing but the words of the file's path and the old code
 _OTHER_LANGUAGE = 0.7
 _WINDOW = 40  # stems: words further apart than this are not about one thing

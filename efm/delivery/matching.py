@@ -45,6 +45,15 @@ def by_words(index: Index, cue: Cue, text: str = "") -> list[Candidate]:
     return _with_triggered(index, text, _sifted(found))
 
 
+def still_broken(index: Index, ids: list[str]) -> list[Candidate]:
+    """A guard lets an old violation stand, but whoever rewrites its line could mend it."""
+    found = [Candidate(*index.brief(name)) for name in index.stamps(ids)]  # a ruleset's check is not indexed
+    for candidate in found:
+        candidate.strength = _TRIGGERED
+        candidate.reasons.append("a line that the edit rewrites still breaks its guard")
+    return found
+
+
 def for_prompt(project: Project, config: Config, index: Index, cue: Cue, prompt: str) -> list[Candidate]:
     """Similarity and shared words add up. Without an embedder, words alone decide."""
     from efm.delivery.by_words import Matcher

@@ -113,14 +113,25 @@ def introduced(
     guards: list[Guard], changes: list[Change], patience: float | None = None
 ) -> tuple[list[Violation], list[Skipped]]:
     """The violations that are there after the changes and were not before, at most one a guard and line."""
+    new, _, skipped = compared(guards, changes, patience)
+    return new, skipped
+
+
+def compared(
+    guards: list[Guard], changes: list[Change], patience: float | None
+) -> tuple[list[Violation], list[Violation], list[Skipped]]:
+    """The violations that the changes introduce, and the old ones whose statements they rewrite."""
     now, skipped = _scan(guards, [(change.path, change.path, change.after) for change in changes], patience)
     broken = list(dict.fromkeys(violation.guard for violation in now))
     old, unknown = _scan(
         broken, [(change.old_path, change.path, change.before) for change in changes], patience
     )
     undecided = {(skip.guard, skip.path) for skip in unknown}
-    new = [v for v in _without_edited(*_without_kept(now, old)) if (v.guard, v.path) not in undecided]
-    return list({(v.guard, v.path, v.line): v for v in new}.values()), skipped + unknown
+    touched, gone = _without_kept([v for v in now if (v.guard, v.path) not in undecided], old)
+    new = _without_edited(touched, gone)
+    once = {(v.guard, v.path, v.line): v for v in new}
+    rewritten = [v for v in touched if (v.guard, v.path, v.line) not in once]
+    return list(once.values()), rewritten, skipped + unknown
 
 
 def _scan(

@@ -32,7 +32,7 @@ def test_a_call_in_a_title_is_found_in_the_middle_of_a_long_file(repo, agent, ca
 
 def test_the_names_of_an_entry_change_with_it(repo, agent):
     saved = repo.add("`os.path.getsize` follows links", rule="Ask the storage layer")
-    repo.memory.update(saved, title="`os.path.getmtime` follows links")
+    repo.memory.update(saved, {"title": "`os.path.getmtime` follows links"})
     before, after = "".join(FILLER[:500]), "".join(FILLER[500:])
     assert agent.write("jobs/a.py", f"{before}os.path.getsize(file)\n{after}") == ""
     assert saved in agent.write("jobs/a.py", f"{before}os.path.getmtime(file)\n{after}")
@@ -52,6 +52,16 @@ def test_an_entry_with_a_guard_is_left_to_it_at_an_edit(repo, agent):
     assert saved in agent.other().prompt("which stacklevel should warnings.warn get?")
 
 
+def test_rewriting_an_old_violation_brings_the_entry_as_advice(repo, agent):
+    saved = repo.add(**GUARDED)
+    repo.write("jobs/a.py", "warnings.warn('the old way')\nlimit = 1\n")
+    assert agent.edit("jobs/a.py", "limit = 1", "limit = 2") == ""
+    told = agent.edit("jobs/a.py", "the old way", "the old way again")
+    assert saved in told
+    assert "goes against a rule" not in told
+    assert "still breaks its guard" in why(repo)
+
+
 @pytest.mark.parametrize(
     ("situation", "moment"),
     [
@@ -64,7 +74,7 @@ def test_an_entry_with_a_guard_is_left_to_it_at_an_edit(repo, agent):
 def test_a_situation_brings_an_entry_whose_prose_shares_nothing(repo, agent, situation, moment):
     saved = repo.add("Ask the owners first", rule="Wait for their answer")
     assert moment(agent) == ""
-    repo.memory.update(saved, situations=["rename the warehouse", situation])
+    repo.memory.update(saved, {"situations": ["rename the warehouse", situation]})
     assert saved in moment(agent)
     assert f"its situation {situation!r}" in why(repo)
 
@@ -81,7 +91,11 @@ def test_parts_of_several_situations_are_not_one(repo, agent):
 
 
 def test_the_benchmark_counts_a_warning_of_a_guard(tmp_path):
-    root = benchmark.make_store(tmp_path / "store", [saved := entry(**GUARDED)], vectors=False)
+    root = benchmark.make_store(
+        tmp_path / "store",
+        [saved := entry(**GUARDED, id="lesson-app-00000001", created_at="2026-01-01T00:00:00Z")],
+        vectors=False,
+    )
     edit = {"file_path": "jobs/a.py", "old_string": "pass", "new_string": "warnings.warn('old')"}
     assert benchmark.shown_in_file(root, {"kind": "edit", "input": edit}) == {saved["id"]}
 
