@@ -49,12 +49,14 @@ def edits(root, commit):
                 }
 
 
-def replay(root, commits):
+def replay(root, commits, *, blank=False):
+    """With `blank` the edits have no text, which leaves what comes by place."""
     counts = Counter()
     for commit in git(root, "rev-list", "--no-merges", f"--max-count={commits}", "HEAD").decode().split():
         session = os.urandom(8).hex()
         for edit in edits(root, commit):
-            ids = delivery.shown(root, {"kind": "edit", "input": edit}, session)
+            given = edit | {"old_string": "", "new_string": ""} if blank else edit
+            ids = delivery.shown(root, {"kind": "edit", "input": given}, session)
             counts.update(edits=1, injections=bool(ids), entries=len(ids))
     return counts
 
@@ -68,11 +70,12 @@ def main(argv=None):
     (work := options.work.resolve()).mkdir(parents=True)
     os.environ.update(EFM_HOME=str(work / "home"), EFM_NO_WORKER="1")
     rules = prepare(options.repository.resolve(), work / "copy")
-    counts = replay(work / "copy", options.commits)
-    rates = [
-        f"{100 * counts[key] / counts['edits']:.1f} ({counts[key]})" for key in ("injections", "entries")
-    ]
-    table(["Rules", "Edits", "Injections per 100", "Entries per 100"], [[rules, counts["edits"], *rates]])
+    rows = []
+    for name, blank in (("All", False), ("By place alone", True)):
+        counts = replay(work / "copy", options.commits, blank=blank)
+        rates = [f"{100 * counts[key] / counts['edits']:.1f}" for key in ("injections", "entries")]
+        rows.append([name, rules, counts["edits"], *rates])
+    table(["", "Rules", "Edits", "Injections per 100", "Entries per 100"], rows)
 
 
 if __name__ == "__main__":
