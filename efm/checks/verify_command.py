@@ -20,13 +20,35 @@ _WRITERS = re.compile(
 _WRAPPERS = shell.WRAPPERS | shell.KEYWORDS
 _HARMFUL = {
     **shell.WRITES_WITH,
-    "git": r"push|pull|commit|reset|checkout|switch|restore|clean|rm|mv|add|merge|rebase|stash|apply"
-    r"|-O.*|--output.*",
     "perl": r"-[a-zA-Z]*[eEi].*",
     "ruby": r"-[a-zA-Z]*[ei].*",
     "node": r"-[ep]|--eval.*",
     "python": r"-[a-zA-Z]*c",
 }
+# Git has too many commands, aliases included, to list those that write. These only read.
+_GIT_READERS = {
+    *shell.GIT_READERS,
+    *("annotate", "cat-file", "check-attr", "check-ignore", "cherry", "count-objects", "describe"),
+    *("diff-files", "diff-index", "diff-tree", "for-each-ref", "ls-tree", "merge-base", "name-rev"),
+    *("range-diff", "rev-list", "shortlog", "show-branch", "show-ref", "version", "whatchanged"),
+}
+_SHOWN = r"(?:-[arv]+|-n\d*|--(?:all|remotes|verbose|show-current|no-color|(?:sort|format)=\S*)) "
+_FILTER = r"(?:-l|--list|--(?:no-)?(?:contains|merged)|--points-at)(?:=\S*)? "
+_NAME = r"[^-\s]\S* "
+# These only read if their arguments, each with a space after it, match.
+_GIT_LISTINGS = {
+    "branch": rf"(?:{_SHOWN})*(?:{_FILTER}(?:{_SHOWN}|{_FILTER}|{_NAME})*)?",
+    "tag": rf"(?:{_SHOWN})*(?:{_FILTER}(?:{_SHOWN}|{_FILTER}|{_NAME})*)?",
+    "config": rf"(?:--(?:local|global|system) )*(?:(?:--get\S*|--list|-l|get|list) (?:{_NAME})*|\w+\.\S+ )",
+    "remote": r"(?:-v |get-url .*)?",
+    "reflog": r"(?:show .*)?",
+    "stash": r"(?:list|show) .*",
+    "submodule": r"(?:status .*)?",
+    "worktree": r"list .*",
+}
+_GIT_PLAIN_OPTION = r"-P|--no-[a-z-]+|--[a-z]+-pathspecs|--(?:git-dir|work-tree)=.*"
+# With these a reader writes a file or starts a program. Git takes the start of an option for all of it.
+_GIT_HARMFUL = r"-[a-zA-Z]*O.*|--(?:op.*|output(?:=.*)?|ext-.*|textc.*|filters)"
 
 
 def analyse(command: str, allowed: Collection[str]) -> Finding | None:
@@ -74,6 +96,10 @@ def _program(words: list[str], allowed: Collection[str]) -> Iterator[Finding]:
     harmful = _HARMFUL.get(name)
     if name in shell.SHELLS or _WRITERS.fullmatch(name):
         yield "fail", f"{name} can change things"
+    elif name == "git":
+        yield from _git(words[1:])
+        if words[:2] == ["git", "grep"] and "grep" in allowed:
+            return
     elif harmful and (found := next((w for w in words[1:] if re.fullmatch(harmful, w[:500])), None)):
         yield "fail", f"{name} {one_line(found, 60)} can change things"
     elif name in _WRAPPERS:
@@ -82,3 +108,15 @@ def _program(words: list[str], allowed: Collection[str]) -> Iterator[Finding]:
         yield from _program(words[wrapped:], allowed) if words[wrapped:][:1] != words[:1] else ()
     if words[0] not in allowed:
         yield "warn", f"{one_line(words[0], 60)} is not in verify.allowed_commands"
+
+
+def _git(words: list[str]) -> Iterator[Finding]:
+    while words and (words[0] == "-C" or re.fullmatch(_GIT_PLAIN_OPTION, words[0])):
+        words = words[2 if words[0] == "-C" else 1 :]
+    command, *arguments = words or ["version"]
+    listing = _GIT_LISTINGS.get(command)
+    spelled = "".join("_".join(word.split()) + " " for word in arguments)
+    if command not in _GIT_READERS and not (listing and re.fullmatch(listing, spelled)):
+        yield "fail", f"git {one_line(' '.join(words), 60)} is not known to only read"
+    elif found := next((word for word in arguments if re.fullmatch(_GIT_HARMFUL, word[:500])), None):
+        yield "fail", f"git {command} {one_line(found, 60)} can change things"

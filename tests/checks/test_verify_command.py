@@ -62,6 +62,40 @@ def test_allowing_a_program_does_not_allow_it_to_write():
     assert analyse("sed -i 1d f", ["sed"])[0] == "fail"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "git grep -n commit",
+            "git -C a --no-pager log -- add",
+            "git branch -a",
+            "git tag -l 'v*'",
+        ),
+        *("git branch --contains abc", "git stash list", "git config user.name", "git diff --text --oneline"),
+    ],
+)
+def test_git_commands_that_only_read(command):
+    assert analyse(command, ["git"]) is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("git branch -D main", "git branch new", "git branch -l -D main", "git branch -v new", "git tag v1"),
+        *("git stash", "git gc", "git my-alias", "git config user.name x", "git update-ref -d HEAD"),
+        *("git -c core.pager=x log", "git grep -nO x", "git grep --open=vi x", "git log --output=f"),
+        *("git reflog expire --all", "git remote -v add a b"),
+    ],
+)
+def test_any_other_git_command_is_unsafe(command):
+    assert analyse(command, ["git"])[0] == "fail"
+
+
+def test_git_grep_is_allowed_with_grep():
+    assert analyse("git grep -n commit", ALLOWED) is None
+    assert analyse("git log", ALLOWED)[0] == "warn"
+
+
 @given(st.lists(st.sampled_from([*"'\"\\`$(){}<>&|;# \n", "grep", "xargs", "env", "x", "2"]), max_size=20))
 def test_any_text_gets_a_judgement(pieces):
     assert (analyse("".join(pieces), ALLOWED) or ["ok"])[0] in CASES
