@@ -14,7 +14,7 @@ holder() {
 # Whether `efm init` has wired the hooks in folder $1. The client would run both those and the plugin's.
 wired() {
     [ -f "$1/.claude/settings.local.json" ] &&
-        grep -q '"command".*efm[_ ]hook' "$1/.claude/settings.local.json"
+        grep -qE '"command" *: *"(efm hook[ "]|[^"]*[Pp]y[^ /]* -EPS .*efm_hook[.]py)' "$1/.claude/settings.local.json"
 }
 
 if [ -n "$EFM_ROOT" ]; then
@@ -40,7 +40,7 @@ if holder "$start" .git; then
 fi
 
 # It reads the shared settings only where it was started. Their hooks also say when efm is missing.
-grep -qsF '|| efm hook ||' "$start/.claude/settings.json" && exit 0
+grep -qs '"command" *: *"exec 2>/dev/null; .* || efm hook ||' "$start/.claude/settings.json" && exit 0
 
 told=${CLAUDE_PLUGIN_DATA:-${EFM_HOME:-$HOME/.efm}}/told-to-install
 if command -v efm >/dev/null 2>&1; then

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from efm.core.errors import InvalidError
 from efm.store.setup.changes import newline
+from efm.text.markdown import unformatted, without_fenced_code
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,15 @@ class Section:
     end: str
 
     def found(self, text: str) -> bool:
-        return self._opening(text) is not None
+        return self.start in text and self._opening(without_fenced_code(text)) is not None
 
     def put(self, text: str, body: str) -> str:
-        """Replace the section where it stands, or append it."""
+        """Replace the section where it stands, or append it. A formatter's layout of it stays."""
         line_end = newline(text)
         block = f"{self.start}\n{body}{self.end}".replace("\n", line_end)
         if span := self.span(text):
+            if unformatted(present := text[span[0] : span[1]]) == unformatted(block):
+                block = present
             return text[: span[0]] + block + self.cut(text[span[1] :])
         if not text:
             return block + line_end
@@ -42,17 +45,20 @@ class Section:
 
     def span(self, text: str) -> tuple[int, int] | None:
         """From the start of the first marker to the end of the second."""
+        text = without_fenced_code(text) if self.start in text else ""
         opening = self._opening(text)
         if opening is None:
             return None
-        end = text.find(self.end, opening.end())
-        if end < 0 or self._opening(text[opening.end() : end]):
+        # A formatter may indent it or join it to the last line, and 3.2 let the user's text follow it.
+        marker = re.escape(self.end)
+        end = re.compile(rf"^[ \t]*{marker}|{marker}(?=[ \t\r]*$)", re.MULTILINE).search(text, opening.end())
+        if end is None or self._opening(text[opening.end() : end.start()]):
             raise InvalidError(
                 f"{self.path} has `{self.start}` without `{self.end}`, so the end of EFM's section is "
                 "unclear. Add the end marker or delete the section, then try again."
             )
-        return opening.start(), end + len(self.end)
+        return opening.start(), end.end()
 
     def _opening(self, text: str) -> re.Match[str] | None:
-        # Only at the start of a line: prose may quote a marker.
-        return re.search(rf"(?:^|(?<=\ufeff)){re.escape(self.start)}", text, re.MULTILINE)
+        # Only on a line of its own: prose may quote a marker.
+        return re.search(rf"(?:^|(?<=\ufeff)){re.escape(self.start)}(?=[ \t\r]*$)", text, re.MULTILINE)

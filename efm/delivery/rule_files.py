@@ -73,7 +73,8 @@ def withdraw(project: Project, known: Json, ids: Iterable[str]) -> None:
 
 
 def is_from_3_2(name: str, text: str) -> bool:
-    return name == "_index.md" or "EF Memory Auto-Inject" in text[:1000]
+    comments = (row for row in text[:1000].split("\n")[:3] if row.startswith("<!--"))
+    return name == "_index.md" or any("EF Memory Auto-Inject" in row for row in comments)
 
 
 def _candidates(store: Store, index: Index) -> list[tuple[str, str, str]]:

@@ -55,6 +55,21 @@ def inline(text: str) -> str:
     return "".join(_words(token) for token in tokens[0].children or []).strip()
 
 
+def unformatted(text: str) -> str:
+    """Without what a formatter alters: the amount of white space, and the padding of tables."""
+    return re.sub(r"-{3,}", "---", re.sub(r" ?\| ?", "|", " ".join(text.split())))
+
+
+def without_fenced_code(text: str) -> str:
+    """With spaces in its place, so that offsets hold. A fence that is never closed hides nothing."""
+    rows = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+    for token in _parser().parse(text.removeprefix("\ufeff")):
+        first, stop = token.map if token.type == "fence" and token.map else (0, 0)
+        if stop - first > 1 and rows[stop - 1].lstrip("> \t").startswith(token.markup):
+            rows[first:stop] = [re.sub(r"[^\r\n]", " ", row) for row in rows[first:stop]]
+    return "".join(rows)
+
+
 @cache
 def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable("table").disable("inline")

@@ -60,8 +60,9 @@ _DERIVED = (
 )
 _PROGRAM = ("lib", "scripts", "hooks", "tests")
 _HOOK = re.compile(
-    r"\[EF Memory\]|\.memory[/\\](scripts[/\\]pipeline_cli\.py|hooks[/\\]"
-    r"(session_start\.sh|(pre_edit_search|plan_start|stop_harvest|compact_harvest)\.py))"
+    r"""(^|[;&|({]|\bthen )\s*(echo ["']?\[EF Memory\]|(\S*(python[\d.]*|sh) +)?\S*"""
+    r"\.memory[/\\](scripts[/\\]pipeline_cli\.py|hooks[/\\]"
+    r"(session_start\.sh|(pre_edit_search|plan_start|stop_harvest|compact_harvest)\.py)))"
 )
 
 

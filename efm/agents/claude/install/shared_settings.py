@@ -15,6 +15,8 @@ from efm.core.errors import InvalidError
 from efm.core.project import Project
 from efm.store.setup.changes import Changes
 
+# What `wiring.is_ours` accepts, for grep. plugin.sh has the same pattern.
+_LOCAL_HOOK = '"command" *: *"(efm hook[ "]|[^"]*[Pp]y[^ /]* -EPS .*efm_hook[.]py)'
 _NOT_INSTALLED = (
     "This project's EFM rules and guards are off: efm is not on PATH. Install the efm-memory package "
     "(uv tool install, or pipx install, with the address of its repository), then start again."
@@ -31,9 +33,8 @@ def command(event: str) -> str:
         ["echo", json.dumps({"systemMessage": _NOT_INSTALLED})] if event == "SessionStart" else ["true"]
     )
     return (
-        'exec 2>/dev/null; cd "${CLAUDE_PROJECT_DIR:-.}"; '
-        f"""wired() {{ grep -q '"command".*efm[_ ]hook' "$1/{LOCAL_SETTINGS}"; }}; """
-        f'wired . || wired "$(git rev-parse --git-common-dir)/.." {wiring.FALLBACK} {shlex.join(fallback)}'
+        f"""{wiring.SHARED_START}{{ grep -qE '{_LOCAL_HOOK}' "$1/{LOCAL_SETTINGS}"; }}; """
+        f'wired . || wired "$(git rev-parse --git-common-dir)/.." || efm hook || {shlex.join(fallback)}'
     )
 
 

@@ -12,10 +12,16 @@ from pathlib import Path
 from efm.core.files import decode, encode, read_text
 from efm.core.project import asset
 from efm.store.setup.changes import Changes
+from efm.text.markdown import FRONT_MATTER, unformatted
 
 FOLDER = ".claude/commands"
 _REPLACED = ".memory/local/replaced"
-_STAMP = re.compile(r"^# Installed by `efm init` \((\w+)\)\n", re.MULTILINE)
+_STAMP = re.compile(r"^[ \t]*# Installed by `efm init` \((\w+)\)[ \t]*\n", re.MULTILINE)
+# The commands of 4.0, whose stamps counted white space too, by today's checksum.
+_FROM_4_0 = (
+    *("8f1fdd54", "9e2e1748", "c3d0fb81", "eaf6bd7e", "5d9849bf", "29719d18"),
+    *("dcd63435", "d1a9cedd", "af853c21", "d79af996", "e155cacc"),
+)
 
 
 def shipped() -> dict[str, str]:
@@ -31,7 +37,7 @@ def install(changes: Changes, *, force: bool) -> None:
             changes.write(path, None)
     for path, text in commands.items():
         old = changes.read(path)
-        if old is not None and decode(old, lossless=True) in (text, _stamped(text)):
+        if old is not None and _says(old, text):
             continue
         if old is not None and not _untouched(old):
             if not force:
@@ -56,13 +62,12 @@ def outdated(changes: Changes) -> list[str]:
     return [
         path
         for path, text in shipped().items()
-        if (old := changes.read(path)) is None
-        or (_untouched(old) and decode(old, lossless=True) != _stamped(text))
+        if (old := changes.read(path)) is None or (_untouched(old) and not _says(old, text))
     ]
 
 
 def is_stamped(content: bytes) -> bool:
-    return _STAMP.search(decode(content, lossless=True)) is not None
+    return bool(_unstamped(content)[1])
 
 
 def _installed(changes: Changes) -> list[str]:
@@ -80,11 +85,27 @@ def _stamped(text: str) -> str:
     return text.replace("\n---\n", f"\n{stamp}---\n", 1) if text.startswith("---\n") else text + stamp
 
 
-def _untouched(content: bytes) -> bool:
+def _unstamped(content: bytes) -> tuple[str, str]:
+    """The text without its stamp, and the checksum in that. One below the front matter is only quoted."""
     text = decode(content, lossless=True)
-    stamp = _STAMP.search(text)
-    return stamp is not None and stamp[1] == _checksum(_STAMP.sub("", text))
+    head = FRONT_MATTER.match(text)
+    stamp = _STAMP.search(text, 0, head.end() if head else 0)
+    return (text[: stamp.start()] + text[stamp.end() :], stamp[1]) if stamp else (text, "")
+
+
+def _says(content: bytes, text: str) -> bool:
+    return unformatted(_unstamped(content)[0]) == unformatted(text)
+
+
+def _untouched(content: bytes) -> bool:
+    text, stamp = _unstamped(content)
+    checksum = _checksum(text)
+    return bool(stamp) and (stamp in (checksum, _digest(text.strip())) or checksum in _FROM_4_0)
 
 
 def _checksum(text: str) -> str:
-    return hashlib.sha256(encode(text.strip())).hexdigest()[:8]
+    return _digest(unformatted(text))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(encode(text)).hexdigest()[:8]

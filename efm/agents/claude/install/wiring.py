@@ -18,7 +18,8 @@ LOCAL_SETTINGS = ".claude/settings.local.json"
 SHARED_SETTINGS = ".claude/settings.json"
 RECEIPT = ".memory/local/install.json"
 LAUNCHER = "efm_hook.py"
-FALLBACK = "|| efm hook ||"  # in a hook of the shared settings, which stands aside for local ones
+# How a hook of the shared settings starts. It stands aside for local ones.
+SHARED_START = 'exec 2>/dev/null; cd "${CLAUDE_PROJECT_DIR:-.}"; wired() '
 # By event, the tools that 4.0 did not wire. Its hooks do their work without them.
 _LATER_TOOLS = {
     "PreToolUse": {"PowerShell"},
@@ -34,8 +35,31 @@ def table() -> Json:
 
 
 def is_ours(hook: Json) -> bool:
-    command = str(hook.get("command"))
-    return LAUNCHER in command or FALLBACK in command or command.split()[:2] == ["efm", "hook"]
+    """By the program that it runs: a hook of the user's may quote one of ours."""
+    program, rest = _first_word(str(hook.get("command")))
+    if program == "efm":
+        return _first_word(rest)[0] == "hook"
+    while rest.startswith("-"):
+        rest = _first_word(rest)[1]
+    is_python = os.path.basename(program).lower().startswith("py")
+    return _is_shared(hook) or (is_python and os.path.basename(_first_word(rest)[0]) == LAUNCHER)
+
+
+def _is_shared(hook: Json) -> bool:
+    return str(hook.get("command")).startswith(SHARED_START)
+
+
+def _first_word(command: str) -> tuple[str, str]:
+    """Without its quotes, and the rest. `shlex` would cost every start the import of `re`."""
+    word, quote, command = "", "", command.lstrip()
+    for at, sign in enumerate(command):
+        if sign.isspace() and not quote:
+            return word, command[at:].lstrip()
+        if sign in (quote or "'\""):
+            quote = "" if quote else sign
+        else:
+            word += sign
+    return word, ""
 
 
 def is_wired(settings: Json) -> bool:
@@ -75,7 +99,7 @@ def running(project: Project) -> Iterator[tuple[str, str, Json, Json]]:
     for path in settings_files(project):
         settings = read_settings(path)
         for event, group, hook in hooks_in(settings):
-            if is_ours(hook) and not (wired and FALLBACK in hook["command"]):
+            if is_ours(hook) and not (wired and _is_shared(hook)):
                 yield path, event, group, hook
         wired = wired or is_wired(settings)
 
@@ -102,7 +126,7 @@ def plugin_is_needless() -> bool:
     """
     start = os.environ.get("CLAUDE_PROJECT_DIR", "")
     hooks = hooks_in(read_settings(os.path.join(start, SHARED_SETTINGS)))
-    return any(FALLBACK in str(hook.get("command")) for _, _, hook in hooks)
+    return any(_is_shared(hook) for _, _, hook in hooks)
 
 
 def missing_hooks(project: Project) -> list[str]:
