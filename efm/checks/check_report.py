@@ -95,7 +95,10 @@ def include(report: CheckReport, nested: CheckReport, folder: str) -> None:
     """Add the report of the store in a subfolder, with its paths starting where `report`'s do."""
 
     def placed(source: str) -> str:
-        return f"{folder}/{source}" if parse_source(source).path else source
+        if not (cited := parse_source(source)).path:
+            return source
+        cited.path = f"{folder}/{cited.path}"
+        return str(cited)
 
     report.guards += nested.guards
     report.violations += [

@@ -16,6 +16,7 @@ from efm.core.glob_spelling import misspelling
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.text import one_line
+from efm.evidence.checkout import Checkout
 from efm.guards.rulesets import NOWHERE
 
 _ENDINGS = re.compile(r"(?<=[^/])(\.\{[^{}/]*\})$")
@@ -33,6 +34,7 @@ class Coverage:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._checkout = Checkout(project)
         self._is_live = cache(self._matches_a_file)
         self._follow = cache(Renames(project.root, self._is_live).follow)
 
@@ -111,7 +113,7 @@ class Coverage:
         return False
 
     def _exists(self, path: str) -> bool:
-        return os.path.lexists(self._project.absolute(path))
+        return os.path.lexists(self._project.absolute(path)) or bool(self._checkout.why_absent(path))
 
     def _is_ignored(self, pattern: str) -> bool:
         """The agent can edit what git does not list: an ignored file, or one in a submodule."""

@@ -18,6 +18,8 @@ _BOMS = {
     b"\xff\xfe": "utf-16-le",
     b"\xfe\xff": "utf-16-be",
 }
+_MOST_LISTINGS = 5000
+_listings: dict[str, tuple[int, set[str]]] = {}
 
 
 def codec_of(data: bytes) -> str:
@@ -68,6 +70,41 @@ def signature(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return "absent"
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}"
+
+
+def is_same(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
+def as_on_disk(root: str, path: str) -> str:
+    """Where letter case is ignored: a path below `root`, with each name spelled as its folder lists it."""
+    top, names = path[: len(root)], path[len(root) :].split(os.sep)
+    if names[0] or (top != root and not (top.lower() == root.lower() and is_same(top, root))):
+        return path
+    for name in names[1:]:
+        root = os.path.join(root, _listed(root, name))
+    return root
+
+
+def _listed(folder: str, name: str) -> str:
+    try:
+        changed = os.stat(folder).st_mtime_ns
+        if folder not in _listings or _listings[folder][0] != changed:
+            if len(_listings) > _MOST_LISTINGS:
+                _listings.clear()
+            _listings[folder] = changed, set(os.listdir(folder))
+    except OSError:
+        return name
+    names = _listings[folder][1]
+    if name in names or not os.path.lexists(os.path.join(folder, name)):
+        return name
+    from unicodedata import normalize  # macOS also takes an accent in either of its two forms
+
+    wanted = normalize("NFD", name).casefold()
+    return next((other for other in names if normalize("NFD", other).casefold() == wanted), name)
 
 
 def storage_error(path: str | os.PathLike[str], error: OSError) -> StorageError:

@@ -2,8 +2,9 @@
 
 `*` and `?` stay within a folder, `**` crosses folders, `{a,b}` is either, and a pattern that matches a
 folder matches all below it. A wildcard pattern with no `/` matches at any depth. Square brackets are
-literal, because web frameworks put them in file names. No regular expressions are used, so that a
-pattern costs a hook nothing to compile and cannot make it hang.
+literal, because web frameworks put them in file names, and so are the braces of a template's `{{name}}`.
+`{name}` is read both ways. No regular expressions are used, so that a pattern costs a hook nothing to
+compile and cannot make it hang.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from __future__ import annotations
 import os
 
 MOST_ALTERNATIVES = 64
+_OPEN, _CLOSE = "\x01", "\x02"  # stand in for literal braces during an expansion
 
 
 def is_literal(pattern: str) -> bool:
@@ -18,7 +20,7 @@ def is_literal(pattern: str) -> bool:
 
 
 def expand(pattern: str, most: int = MOST_ALTERNATIVES) -> list[str]:
-    """Equivalent patterns without braces, each anchored at the project's root."""
+    """Equivalent patterns without alternatives, each anchored at the project's root."""
     pending, done = [pattern.strip().replace("\\", "/")], list[str]()
     while pending and len(done) < most:
         text = pending.pop()
@@ -26,11 +28,16 @@ def expand(pattern: str, most: int = MOST_ALTERNATIVES) -> list[str]:
         start = text.rfind("{", 0, max(close, 0))
         if start >= 0:
             options = text[start + 1 : close].split(",")
+            if len(options) == 1 and options[0]:
+                around = text[start - 1 : start] + text[close + 1 : close + 2]
+                doubled = around == "{}" or options[0].startswith(_OPEN)
+                options = [*([] if doubled else options), _OPEN + options[0] + _CLOSE]
             pending += [text[:start] + option + text[close + 1 :] for option in reversed(options)]
             continue
         anywhere = not is_literal(text) and "/" not in text.rstrip("/") and not text.startswith("**/")
         parts = [part for part in text.split("/") if part not in ("", ".")] or ["**"]
-        done.append("/".join(["**", *parts] if anywhere and parts != ["**"] else parts))
+        option = "/".join(["**", *parts] if anywhere and parts != ["**"] else parts)
+        done.append(option.replace(_OPEN, "{").replace(_CLOSE, "}"))
     return list(dict.fromkeys(done))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from efm.core import globs
 from efm.core.record import Record
 from efm.core.sources import tidy_path
+from efm.core.text import well_formed
 
 _FILE_NAME = r"[\w.@\[\]/-]*[\w\]]\.[A-Za-z]\w{0,9}(?![\w/(]|\.\w)"
 
@@ -31,7 +32,7 @@ def _named_folders(text: str) -> list[str]:
 
 
 def places(record: Record) -> dict[str, str]:
-    """Expanded patterns (see `globs`), each with its reason: "stated", "cited" or "named"."""
+    """Each with its reason: "stated" for an expanded pattern (see `globs`), "cited" or "named" for a path."""
     if record.paths:
         return {option: "stated" for pattern in record.paths for option in globs.expand(pattern)}
     return implied_places(record, record.cited_files())
@@ -48,8 +49,13 @@ def implied_places(record: Record, cited: list[str]) -> dict[str, str]:
         *(map(str, resolved) if isinstance(resolved, list) else []),
     ]
     found = dict.fromkeys(named, "named")
-    found.update((path.rstrip("/"), "cited") for path in cited)
+    found.update((well_formed(path).rstrip("/"), "cited") for path in cited)
     return {"**" if path == "." else path: reason for path, reason in found.items() if _is_inside(path)}
+
+
+def prefix_of(place: str, reason: str) -> str:
+    """What the index finds a place by. In a cited path, a brace or a `*` is only part of a name."""
+    return place if reason in ("cited", "within") and place != "**" else globs.fixed_prefix(place)
 
 
 def applies(record: Record, path: str) -> bool:
@@ -57,4 +63,4 @@ def applies(record: Record, path: str) -> bool:
 
 
 def _is_inside(path: str) -> bool:
-    return bool(path) and not path.startswith(("/", "../", ".memory/working/")) and path[1:2] != ":"
+    return bool(path) and not path.startswith(("/", "../", ".memory/working/")) and path[1:3] != ":/"

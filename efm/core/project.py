@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.core.errors import NotFoundError
-from efm.core.files import private_folder, read_text
+from efm.core.files import as_on_disk, is_same, private_folder, read_text
 
 STORE = ".memory"
 RULES = ".claude/rules/ef-memory"
@@ -19,6 +19,7 @@ class Project:
         self.store = store or os.path.join(self.root, STORE)
         self.config = os.path.join(self.store, "config.json")
         self.rules = os.path.join(self.root, *RULES.split("/"))
+        self._ignores_case: bool | None = None
 
     @classmethod
     def find(cls, start: str | os.PathLike[str] | None = None) -> Project | None:
@@ -73,7 +74,13 @@ class Project:
         """
         if "\0" in path:
             return None
-        real = os.path.realpath(os.path.join(start or self.root, path.replace("\\", "/")))
+        if "\\" in path and not os.path.lexists(os.path.join(start or self.root, path)):
+            path = path.replace("\\", "/")
+        real = os.path.realpath(os.path.join(start or self.root, path))
+        if self._ignores_case is None:
+            self._ignores_case = is_same(self.absolute(STORE.upper()), self.absolute(STORE))
+        if self._ignores_case:
+            real = as_on_disk(self.root, real)
         inside = os.path.join(self.root, "")
         if os.path.normcase(os.path.join(real, "")).startswith(os.path.normcase(inside)):
             return real[len(inside) :].replace(os.sep, "/") or "."

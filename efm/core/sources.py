@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from efm.core.files import encode
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Literal
 
     Kind = Literal["lines", "symbol", "heading", "path", "commit", "pr", "url", "conversation"]
@@ -15,6 +18,9 @@ FORMS = (
 # Extensions of documents.
 MARKDOWN = ("md", "markdown", "mdx", "mdc")
 PROSE = (*MARKDOWN, "rst", "adoc", "txt")
+# As git quotes a file's name. A surrogate stands for a byte that is not UTF-8.
+_ESCAPES = {code: f"\\{code & 255:03o}" for code in (*range(32), 127, *range(0xDC80, 0xDD00))}
+_ESCAPES |= {ord('"'): '\\"', ord("\\"): "\\\\"}
 
 
 class Source:
@@ -22,9 +28,10 @@ class Source:
 
     `path` is set for the kinds that name a file or folder, and is empty otherwise. `name` is the symbol,
     heading, commit hash, PR number, URL or conversation id. `lines` is the first and last line, from 1.
+    A path that would be misread is spelled in double quotes. `written` is the text parsed, if it had none.
     """
 
-    __slots__ = ("kind", "lines", "name", "path")
+    __slots__ = ("kind", "lines", "name", "path", "written")
 
     def __init__(
         self, kind: Kind, path: str = "", name: str = "", lines: tuple[int, int] | None = None
@@ -33,16 +40,29 @@ class Source:
         self.path = path
         self.name = name
         self.lines = lines
+        self.written = ""
 
     def __str__(self) -> str:
         if not self.path:
             prefixes = {"commit": "commit ", "pr": "PR #", "conversation": "conversation:"}
             return prefixes.get(self.kind, "") + self.name
-        text = self.path + {"symbol": "::", "heading": "#"}.get(self.kind, "") + self.name
-        if self.lines is None:
-            return text
-        first, last = self.lines
-        return f"{text}:L{first}" if first == last else f"{text}:L{first}-L{last}"
+        part = {"symbol": "::", "heading": "#"}.get(self.kind, "") + self.name
+        if self.lines:
+            first, last = self.lines
+            part += f":L{first}" if first == last else f":L{first}-L{last}"
+        escaped = self.path.translate(_ESCAPES)
+        if escaped.replace('\\"', '"') == self.path == parse_source(self.path + part).path:
+            return self.path + part
+        return f'"{escaped}"{part}'
+
+    def other_readings(self) -> Iterator[Source]:
+        """What was written, if a `#` or `:` in it belongs to the file's name. The longest name is first."""
+        text = self.written
+        for end in range(min(len(text), 1024), 0, -1):
+            if text[end : end + 1] in ("", "#", ":"):
+                other = _in_file(text[:end], text[end:])
+                if other and other.path != self.path:
+                    yield other
 
     def __repr__(self) -> str:
         return f"Source({str(self)!r})"
@@ -50,7 +70,9 @@ class Source:
 
 def parse_source(text: str) -> Source:
     """Never fails: text in no other form is a path, which may then turn out not to exist."""
-    text = text.strip()
+    written, text = text, text.strip()
+    if text.startswith('"') and (quoted := _quoted(text)):
+        return quoted
     lower = text.lower()
     if lower.startswith(("http://", "https://", "obsidian://")):
         return Source("url", name=text)
@@ -62,15 +84,54 @@ def parse_source(text: str) -> Source:
             return Source("commit", name=digits)
     if lower.startswith("pr") and (number := lower[2:].lstrip(" #")) != lower[2:] and _is_number(number):
         return Source("pr", name=number)
+    source = _unquoted(text)
+    source.written = written
+    return source
+
+
+def _unquoted(text: str) -> Source:
     rest, lines = _split_lines(text)
-    # A folder may be called C#, so a heading's mark is one that no separator follows.
-    mark = rest.replace("\\", "/").replace("#/", "_/").find("#")
-    if "::" in rest and not 0 <= mark < rest.index("::"):
-        path, _, symbol = rest.partition("::")
-        return Source("symbol", tidy_path(path), symbol.strip(), lines)
-    if mark > 0 and (rest[mark - 1] != " " or "." in rest[:mark]):  # `issue #12.md` is a file's name
+    path, is_symbol, symbol = rest.partition("::")
+    if mark := _heading_mark(path):
         return Source("heading", tidy_path(rest[:mark]), rest[mark + 1 :].strip(), lines)
+    if is_symbol:
+        return Source("symbol", tidy_path(path), symbol.strip(), lines)
     return Source("lines" if lines else "path", tidy_path(rest), lines=lines)
+
+
+def _heading_mark(text: str) -> int:
+    """Where the `#` before a heading is, or 0. Those in `C#/a.cs`, `a#b.py` and `issue #12` are not."""
+    if "#" not in text:
+        return 0
+    text = text.replace("\\", "/").replace("#/", "_/")
+    marks = [at for at, sign in enumerate(text[:1024]) if sign == "#" and at]
+    for at in marks:
+        name = text[:at].rpartition("/")[2]
+        if _has_extension(name.rstrip()) or (name.isupper() and name.isalpha() and len(name) > 3):  # README
+            return at
+    return marks[0] if marks and text[marks[0] - 1] not in " /" and not _has_extension(text) else 0
+
+
+def _has_extension(path: str) -> bool:
+    return (ending := extension(path)).isalnum() and ending[0].isalpha()
+
+
+def _quoted(text: str) -> Source | None:
+    end = text.replace("\\\\", "__").replace('\\"', "__").find('"', 1)
+    try:
+        name = encode(text[1:end]).decode("unicode_escape").encode("latin-1")
+    except UnicodeError:
+        return None
+    return _in_file(name.decode("utf-8", "surrogateescape"), text[end + 1 :]) if end > 1 else None
+
+
+def _in_file(path: str, part: str) -> Source | None:
+    """None unless `part` is empty, or names lines, a symbol or a heading."""
+    source = _unquoted(f"a.b{part}")
+    if source.path != "a.b":
+        return None
+    source.path = path
+    return source
 
 
 def tidy_path(path: str) -> str:

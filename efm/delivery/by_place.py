@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from efm.core import globs
+from efm.core.text import well_formed
 from efm.delivery.candidate import Candidate
 from efm.index.reader import BROAD, SOFT, Index
 
@@ -27,7 +28,7 @@ class Places:
 
     def __init__(self, index: Index, path: str) -> None:
         self._index = index
-        self.path = path
+        self.path = path = well_formed(path)
         self._places = [
             (prefix, pattern, reach)
             for prefix, pattern, reach in index.places_under(globs.prefixes(path))

@@ -63,7 +63,7 @@ def _escape(text: str) -> str:
 
 
 def _client_pattern(project: Project, pattern: str) -> str:
-    if globs.is_literal(pattern) and os.path.isdir(project.absolute(pattern)):
+    if os.path.isdir(project.absolute(pattern)):
         pattern += "/**"
     # What the client would read as syntax becomes `?`, which matches it. Broken YAML would load everywhere.
     return json.dumps(re.sub(r"[^\w *?/.+()$=~-]|(?<=--)-", "?", pattern), ensure_ascii=False)

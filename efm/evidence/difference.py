@@ -37,7 +37,7 @@ class Differences:
 
     def describe(self, pin: Pin, match: Match) -> str:
         """Lines such as `- L4  old` and `+ L4  new`, without anything that looks like a secret."""
-        old = self._as_pinned(pin, match.document.path)
+        old = self.as_pinned(pin, match.document.path)
         if _holds_credentials(match.document) or (old and _holds_credentials(old)):
             return "the lines are not shown, because such a file holds credentials"
         rows = list(_two_sided(old, pin, match) if old else _one_sided(pin, match)) or _unplaced(pin, match)
@@ -45,7 +45,8 @@ class Differences:
             rows[_MOST_LINES:] = [f"and {count(len(rows) - _MOST_LINES, 'more line')}"]
         return "\n".join(rows)
 
-    def _as_pinned(self, pin: Pin, path: str) -> Document | None:
+    def as_pinned(self, pin: Pin, path: str) -> Document | None:
+        """The file as it was when it was cited, if git has that."""
         old = self._from_git(pin.blob, path) if pin.blob else None
         return old if old and is_unchanged(old, old.tokens.between(*pin.lines), pin) else None
 

@@ -7,11 +7,13 @@ import stat
 from zlib import crc32
 
 from efm.core.files import decode, encode
+from efm.core.sources import MARKDOWN, extension
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.core.project import Project
     from efm.core.sources import Source
+    from efm.evidence.checkout import Checkout
     from efm.evidence.pin_format import Pin
     from efm.evidence.syntax.outline import Part
     from efm.evidence.syntax.tokens import Tokens
@@ -25,8 +27,10 @@ _KEPT_CHARACTERS = 32 * 2**20  # lines and tokens take some ten times the memory
 class Document:
     """Hooks use this class, so whatever goes beyond lines and checksums is imported on first use."""
 
-    def __init__(self, path: str, text: str, saved: bytes = b"") -> None:
+    def __init__(self, path: str, text: str, saved: bytes = b"", *, loose: bool = False) -> None:
         self.path = path
+        self.markup = extension(path) if extension(path) in MARKDOWN and not loose else ""
+        self._loose: Document | None = None
         self.text = text
         self.rows = text.removesuffix("\n").split("\n") if text else []
         self._saved = b"" if saved.isascii() else saved
@@ -46,8 +50,18 @@ class Document:
             text, self._saved = guessed_text(self._saved), b""
             self._guessed = None if text == self.text else Document(self.path, text)
         if self._guessed and self._guessed._likeness(pin) > self._likeness(pin):
-            return self._guessed
-        return self
+            return self._guessed.as_divided_for(pin)
+        return self.as_divided_for(pin)
+
+    def as_divided_for(self, pin: Pin) -> Document:
+        """Itself, unless the pin is from EFM 4.0, and that release saw other sections in this file."""
+        if not self.markup or pin.commonmark or not pin.scope:
+            return self
+        if self._loose is None:
+            loose = Document(self.path, self.text, loose=True)
+            mine, theirs = ([(p.names, p.first, p.last) for p in each.parts] for each in (self, loose))
+            self._loose = self if mine == theirs else loose
+        return self._loose
 
     def _likeness(self, pin: Pin) -> tuple[bool, bool, bool]:
         """Whether it has the pinned tokens, those around them, and the name that they stood under."""
@@ -134,7 +148,9 @@ class Document:
 
             dialect = dialect_of(self.path)
             prose = dialect is PROSE
-            self._parts = sections(self.rows) if prose else definitions(self.rows, self.tokens, dialect)
+            self._parts = (
+                sections(self.rows, self.markup) if prose else definitions(self.rows, self.tokens, dialect)
+            )
         return self._parts
 
     @property
@@ -164,7 +180,7 @@ class Document:
             else find_symbol(self.parts, self.rows, source.name)
         )
         if not found and source.kind == "heading" and not headed:
-            return find_heading(sections(self.rows), source.name)
+            return find_heading(sections(self.rows, self.markup), source.name)
         if not found and suffix(self.path) in ("json", "jsonc", "json5", "toml", "yaml", "yml"):
             return find_inline_key(self.rows, source.name)
         return found or find_member(self.parts, self.rows, self.tokens, dialect_of(self.path), source.name)
@@ -186,6 +202,7 @@ class Documents:
         self.hurried = hurried
         self._read: dict[str, Document | Unread] = {}
         self._kept = 0
+        self._checkout: Checkout | None = None
 
     def open(self, path: str) -> Document | Unread:
         """The result's `path` is the standard spelling."""
@@ -200,14 +217,33 @@ class Documents:
         return self._read[path]
 
     def open_cited(self, source: Source) -> Document | Unread:
-        """The file that a source names. If its `#` is part of the file's name, amends `source`."""
+        """The file that a source names. If a `#` or `:` proves to be part of its name, amends `source`."""
         found = self.open(source.path)
-        if source.kind == "heading" and isinstance(found, Unread) and found.reason == "missing":
-            whole = self.open(f"{source.path}#{source.name}")
-            if isinstance(whole, Document) or whole.reason != "missing":
-                source.kind, source.path, source.name = "lines" if source.lines else "path", whole.path, ""
-                return whole
+        if _is_missing(found):
+            for other in source.other_readings():
+                if isinstance(file := self.open(other.path), Document) or (
+                    other.kind == "path" and file.reason in ("folder", "binary", "large")
+                ):
+                    source.kind, source.name, source.lines = other.kind, other.name, other.lines
+                    source.path = file.path
+                    return file
         return found
+
+    def why_absent(self, found: Document | Unread) -> str:
+        """Why a file that is missing here may exist all the same; empty if it is there, or does not."""
+        return self.checkout.why_absent(found.path) if _is_missing(found) else ""
+
+    @property
+    def checkout(self) -> Checkout:
+        if self._checkout is None:
+            from efm.evidence.checkout import Checkout
+
+            self._checkout = Checkout(self.project)
+        return self._checkout
+
+
+def _is_missing(found: Document | Unread) -> bool:
+    return isinstance(found, Unread) and found.reason == "missing"
 
 
 def line_mark(row: str) -> int:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from zlib import crc32
 
-from efm.core.git import citable_files
+from efm.core.git import project_files
 from efm.core.project import RULES, STORE
 from efm.evidence import hashes
 from efm.evidence.alignment import shared_start, similarity
@@ -104,7 +104,7 @@ class Elsewhere:
     def _files(self) -> list[str]:
         """EFM's own files quote the entries, which are no evidence for themselves."""
         return [
-            path for path in citable_files(self._project.root) if not path.startswith((f"{STORE}/", RULES))
+            path for path in project_files(self._project.root) if not path.startswith((f"{STORE}/", RULES))
         ]
 
     @cached_property

@@ -55,6 +55,8 @@ def examine(documents: Documents, source: Source, stored: Json | None) -> Sighti
     found = documents.open_cited(source)
     if isinstance(found, Unread) and found.reason == "outside":
         return Sighting("unverifiable", detail=OUTSIDE)
+    if reason := documents.why_absent(found):
+        return Sighting("unverifiable", detail=reason)
     try:
         pin = None if stored is None else Pin(stored)
     except NewerPinError:

@@ -1,4 +1,4 @@
-"""A quick look at a source, for the hooks: the standard library, the cited file, and no git."""
+"""A hook's quick look at a source: the standard library, the cited file, and git only if it is absent."""
 
 from __future__ import annotations
 

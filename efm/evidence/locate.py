@@ -53,8 +53,12 @@ class Locator:
         if parsed.kind == "commit":
             return self._commit(source, parsed.name)
         sighting = examine(self._documents, parsed, pin)
-        if sighting.lost:
-            sighting = self._follow(parsed, sighting.lost, sighting) or sighting
+        if pin and sighting.state in ("intact", "moved", "changed") and (whole := self._renewed(parsed, pin)):
+            pin, sighting = whole, examine(self._documents, parsed, whole)
+        if lost := sighting.lost:
+            sighting = self._follow(parsed, lost, sighting) or sighting
+            if sighting.state == "gone" and self._is_out_of_sight(parsed, lost):
+                sighting = Sighting("unverifiable", detail="it is in a file that this checkout leaves out")
         detail = sighting.detail
         if sighting.state == "changed" and sighting.match and pin and self._explain:
             detail = self._differences.describe(Pin(pin), sighting.match)
@@ -78,6 +82,24 @@ class Locator:
         if self._commits.blind_spot:
             return Evidence(source, "unverifiable", detail=f"not found, but {self._commits.blind_spot}")
         return Evidence(source, "gone", detail="this repository has no such commit")
+
+    def _renewed(self, source: Source, stored: Json) -> Json | None:
+        """For a section whose end EFM 4.0 mistook: a pin of it as it was then, if git has that file."""
+        now = self._documents.open(source.path)
+        if not source.name or source.lines or not isinstance(now, Document):
+            return None
+        if not now.markup or now.as_divided_for(pin := Pin(stored)) is now:
+            return None
+        from efm.evidence.pins import text_pin
+
+        then = self._differences.as_pinned(pin, now.path)
+        parts = [part for part in then.named(source) if part.first == pin.lines[0]] if then else []
+        return text_pin(then, (parts[0].first, parts[0].last), source) if then and parts else None
+
+    def _is_out_of_sight(self, source: Source, pin: Pin) -> bool:
+        """Whether the cited file was renamed to a place that is not checked out."""
+        is_there = isinstance(self._documents.open(source.path), Document)
+        return not is_there and self._documents.checkout.hides(pin.blob)
 
     def _follow(self, source: Source, pin: Pin, at_home: Sighting) -> Sighting | None:
         home, whole_file = self._documents.open(source.path).path, source.kind == "path"

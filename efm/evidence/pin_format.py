@@ -49,6 +49,7 @@ class Pin:
         self.words = self._field("words", "")
         self.scope = self._field("in", "")
         self.whole = self._field("all", "")
+        self.commonmark = self._field("md", 0)
         self.twins = self._field("twins", 0)
         self.namesakes = self._field("kin", 0)
         self.blob = self._field("blob", "")

@@ -69,7 +69,9 @@ class Pinner:
         found = self._documents.open_cited(source)
         source.path = found.path
         if isinstance(found, Document):
-            return _text_pin(found, _cited_lines(found, source), source)
+            return text_pin(found, _cited_lines(found, source), source)
+        if reason := self._documents.why_absent(found):
+            raise InvalidError(f"{reason}. Check it out, then try again")
         if source.kind != "path" or found.reason not in ("folder", "binary", "large"):
             raise InvalidError(_REFUSALS[found.reason])
         try:
@@ -105,7 +107,7 @@ def _cited_lines(document: Document, source: Source) -> tuple[int, int]:
     return source.lines or (parts[0].first, parts[0].last)
 
 
-def _text_pin(document: Document, lines: tuple[int, int], source: Source) -> Json:
+def text_pin(document: Document, lines: tuple[int, int], source: Source) -> Json:
     start, stop = document.tokens.between(*lines)
     marks = document.trace[start:stop]
     pin: Json = {
@@ -162,6 +164,7 @@ def _surroundings(document: Document, lines: tuple[int, int], digest: str, named
     }
     if part := named or holder(document, first, min(last, lines[1])):
         fields["in"] = scope_of(part)
+        fields["md"] = int(bool(document.markup))
         if tokens.between(part.first, part.last)[1] == stop and first in (part.head, part.first):
             fields["all"] = "first" if first == part.first else "head"
             fields["kin"] = len(document.parts_by_name.get(fields["in"][:4], [part])) - 1

@@ -21,6 +21,7 @@ from efm.core.glob_spelling import misspelling
 from efm.core.project import Project, asset
 from efm.core.record import Record
 from efm.core.text import count
+from efm.evidence.checkout import Checkout
 from efm.guards.engine import Guard
 from efm.guards.trial import try_out
 from efm.schema.ruleset import Rule, Ruleset
@@ -189,7 +190,8 @@ def _folders(variable: str, config: Config) -> list[str]:
 
 def _exists(project: Project, folder: str) -> bool:
     places = (project.relative(globs.fixed_prefix(option)) for option in globs.expand(folder))
-    return any(place and os.path.exists(project.absolute(place)) for place in places)
+    absent = Checkout(project).why_absent
+    return any(place and (os.path.exists(project.absolute(place)) or absent(place)) for place in places)
 
 
 def _missing(config: Config) -> str:

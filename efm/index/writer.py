@@ -9,9 +9,10 @@ from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from efm.core import globs
+from efm.core.places import prefix_of
 from efm.core.record import Record
 from efm.core.sources import parse_source
+from efm.core.text import well_formed
 from efm.index import placing
 from efm.index.breadth import Repository
 from efm.index.reader import ABSENT, ARCHIVED, DEPRECATED, LIVE, ONE_FILE, TEXT_COLUMNS, Index
@@ -114,7 +115,7 @@ class Writer:
         limits, places = placing.placed(record, self._repository)
         self._rows["limits"] += [(n, pattern) for pattern in limits]
         self._rows["places"] += [
-            (globs.fixed_prefix(pattern), n, pattern, reason, reach, *rank)
+            (prefix_of(pattern, reason), n, pattern, reason, reach, *rank)
             for pattern, reason, reach in places
         ]
         if state == LIVE:
@@ -154,7 +155,7 @@ class Writer:
                 changes += self.db.execute(
                     f"INSERT INTO places SELECT DISTINCT ?1, n, ?1, 'moved', {ONE_FILE}, urgency, created_at "
                     f"FROM places WHERE reason = 'cited' AND pattern = ?2 AND {which}",
-                    (path.rstrip("/"), was.rstrip("/"), entry_id),
+                    (well_formed(path).rstrip("/"), well_formed(was).rstrip("/"), entry_id),
                 ).rowcount
         if changes or any(row[2] in ("changed", "gone") for row in rows):
             self.meta["findings"] = self.meta.get("findings", 0) + 1  # tells the rule files to look again

@@ -12,7 +12,8 @@ from pydantic_core import ErrorDetails
 from efm.core import limits
 from efm.core.errors import InvalidError
 from efm.core.record import Record
-from efm.core.sources import FORMS
+from efm.core.sources import FORMS, parse_source
+from efm.core.text import well_formed
 from efm.core.tolerant import normalise, with_situations
 
 ID_PATTERN = r"^[a-z]+-[a-z0-9_]{1,80}-[0-9a-f]{8}$"
@@ -196,6 +197,8 @@ def tolerate(raw: object, only: set[str] | None = None) -> dict[str, Any]:
         raise InvalidError(str(error)) from None
     if unreadable := [note for note in notes if only is None or note.partition(":")[0] in only]:
         raise InvalidError("; ".join(unreadable))
+    if "source" in data:  # a file name that is not UTF-8 has a quoted spelling that is
+        data["source"] = [s if well_formed(s) == s else str(parse_source(s)) for s in data["source"]]
     return {**data, "_meta": data.get("_meta") or {}}
 
 

@@ -1,19 +1,22 @@
-"""The sections of a Markdown, reStructuredText or AsciiDoc file.
-
-Hooks resolve headings too, which rules out a Markdown library.
-"""
+"""The sections of a Markdown, reStructuredText or AsciiDoc file."""
 
 from __future__ import annotations
 
 import re
 
+from efm.evidence.syntax import commonmark
 from efm.evidence.syntax.outline import Part
 
 
-def sections(rows: list[str]) -> list[Part]:
-    """Each runs to the next heading of its level or above, without the blank lines before that."""
+def sections(rows: list[str], markup: str) -> list[Part]:
+    """Each runs to the next heading of its level or above, without the blank lines before that.
+
+    `markup` is the extension of a Markdown file, and empty for any other.
+    """
+    start = rows.index("---", 1) + 1 if rows[:1] == ["---"] and "---" in rows[1:] else 0
+    headings = commonmark.headings(rows, start, jsx=markup == "mdx") if markup else _headings(rows, start)
     parts, unfinished = list[Part](), list[tuple[int, Part]]()
-    for line, level, title in [*_headings(rows), (len(rows) + 1, 0, "")]:
+    for line, level, title in [*headings, (len(rows) + 1, 0, "")]:
         last = line - 1
         while last > 1 and not rows[last - 1].strip():
             last -= 1
@@ -47,10 +50,9 @@ def _words(title: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"\]\([^()]*\)|\{#[\w-]*\}", "", title[:500]).casefold())
 
 
-def _headings(rows: list[str]) -> list[tuple[int, int, str]]:
-    """Line, level and title."""
+def _headings(rows: list[str], start: int) -> list[tuple[int, int, str]]:
+    """Line, level and title, by the signs of all three formats. EFM 4.0's pins read Markdown so too."""
     found, fence, underlines = list[tuple[int, int, str]](), "", ["=", "-"]
-    start = rows.index("---", 1) + 1 if rows[:1] == ["---"] and "---" in rows[1:] else 0
     for line, row in enumerate(rows[start:], start + 1):
         text, above = row.strip(), rows[line - 2].strip() if line > start + 1 else ""
         if fence:
