@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from itertools import groupby
 
 from efm.core import globs
@@ -10,7 +9,7 @@ from efm.core.instructions import governed_folder
 from efm.core.places import implied_places, places
 from efm.core.record import Record
 from efm.index.breadth import Repository
-from efm.index.reader import BROAD, NARROW, ONE_FILE
+from efm.index.reader import BROAD, NARROW, ONE_FILE, Index
 
 
 def placed(record: Record, repository: Repository) -> tuple[list[str], list[tuple[str, str, int]]]:
@@ -37,11 +36,11 @@ def placed(record: Record, repository: Repository) -> tuple[list[str], list[tupl
     return within, [(pattern, reason, reaches.get(pattern, ONE_FILE)) for pattern, reason in found.items()]
 
 
-def outdated(db: sqlite3.Connection, repository: Repository) -> list[tuple[int, int, str]]:
+def outdated(index: Index, repository: Repository) -> list[tuple[int, int, str]]:
     """The places whose reach has changed with the repository: the new reach, entry number and pattern."""
     sql = f"SELECT n, pattern, reason, reach FROM places WHERE reach != {ONE_FILE} ORDER BY n"
     changed = []
-    for n, group in groupby(db.execute(sql).fetchall(), key=lambda row: row[0]):
+    for n, group in groupby(index.db.execute(sql).fetchall(), key=lambda row: row[0]):
         known = {(pattern, reason): reach for _, pattern, reason, reach in group}
         now = _reaches(list(known), repository)
         changed += [

@@ -85,7 +85,7 @@ def level_index_by(store: Logs, deadline: float | None) -> Index | None:
 def judge_breadth(store: Logs) -> None:
     """Paths turn broad or narrow as the repository grows, with no change to the log."""
     with store.fresh_index() or level_index(store) as index:
-        changed, born = placing.outdated(index.db, Repository(store.project.root)), index.meta["born"]
+        changed, born = placing.outdated(index, Repository(store.project.root)), index.meta["born"]
     if changed:
         with writing(store) as writer:
             if writer.meta["born"] == born:  # a rebuild numbers the entries anew
