@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from efm.core.errors import EfmError, StorageError
+from efm.core.errors import EfmError, InvalidError, StorageError
 from efm.core.text import count
 from efm.delivery import rule_files
 from efm.store import Store, indexing, jobs
@@ -38,6 +38,8 @@ class Pipeline:
 
     def run(self, steps: Sequence[str] | None = None) -> list[StepResult]:
         """A step that fails is reported, and the others go on."""
+        if unknown := [step for step in steps or () if step not in _STEPS]:
+            raise InvalidError(f"{unknown[0]!r} is no step of the pipeline. Choose from {', '.join(_STEPS)}.")
         results = [self._attempt(step) for step in steps or self.store.config.automation.pipeline_steps]
         # The start counts doubtful evidence by itself, so it is told only of the other steps' findings.
         if findings := [line for result in results if result.step != SYNC for line in result.findings]:

@@ -68,11 +68,12 @@ class LocalEmbedder(Embedder):
 
 
 def _require_runtime() -> None:
-    """onnxruntime comes out months after each new Python, and EFM installs there without it."""
+    """onnxruntime has no build for some systems and for each new Python. EFM runs there without it."""
     if not find_spec("onnxruntime"):
         raise ProviderError(
             "the local model needs onnxruntime, which is not installed; "
-            "install EFM with its `local` extra, or under Python 3.11 to 3.14"
+            "install EFM with its `local` extra if this system has a build (docs/providers.md lists them), "
+            "or set embedding.provider"
         )
 
 
@@ -88,7 +89,7 @@ def _locate(root: str, model: str, announce: Callable[[str], None] | None) -> tu
             )
         stat = os.stat(weights)
         return folder, weights, f"{model} {stat.st_size} {stat.st_mtime_ns}"
-    if announce and not hub.cached(model):
+    if announce and not hub.is_downloaded(model):
         hub.download(model, announce)
     if (snapshot := hub.cached(model)) and (weights := hub.weights_in(snapshot)):
         return snapshot, weights, f"{model} {os.path.relpath(weights, os.path.dirname(snapshot))}"

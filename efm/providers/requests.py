@@ -11,16 +11,16 @@ from types import ModuleType
 from typing import TypeVar
 
 from efm.core.secrets import redact, strip_private
-from efm.core.text import one_line, well_formed
+from efm.core.text import well_formed
 from efm.providers import ProviderError
 from efm.providers.consent import Access
+from efm.providers.failures import Failure
 from efm.providers.services import SERVICES
 
 T = TypeVar("T")
 
 _ATTEMPTS = 3
 _FIRST_PAUSE = 0.25
-_PASSING = frozenset({408, 429, 500, 502, 503, 504, 529})
 
 
 def screen(text: str) -> str:
@@ -51,9 +51,10 @@ def send(name: str, access: Access, request: Callable[[], T], seconds: float, de
         try:
             return _within(end - time.monotonic(), request)
         except Exception as error:  # four SDKs over two HTTP libraries share no base class
-            pause = _pause(error, attempt)
-            if pause is None or time.monotonic() + pause >= end:
-                raise ProviderError(f"{name} {_describe(error, access)}") from None
+            failure = Failure(error)
+            pause = failure.pause(_FIRST_PAUSE * 4.0 ** (attempt - 1))
+            if pause is None or attempt >= _ATTEMPTS or time.monotonic() + pause >= end:
+                raise ProviderError(f"{name} {failure.describe(access)}") from None
             time.sleep(pause)
 
 
@@ -77,37 +78,3 @@ def _within(seconds: float, request: Callable[[], T]) -> T:
     if isinstance(result, Exception):
         raise result
     return result[0]
-
-
-def _status(error: Exception) -> int | None:
-    status = getattr(error, "status_code", None) or getattr(error, "code", None)
-    return status if isinstance(status, int) else None
-
-
-def _pause(error: Exception, attempt: int) -> float | None:
-    """Seconds to wait before another attempt, or None if there should be none."""
-    if attempt >= _ATTEMPTS or _status(error) not in _PASSING:
-        return None
-    # Ollama's error drops the response, but the HTTP error that it was raised from has it.
-    response = getattr(error, "response", None) or getattr(error.__context__, "response", None)
-    asked = str(getattr(response, "headers", {}).get("retry-after", ""))
-    return float(asked) if asked.replace(".", "", 1).isdecimal() else _FIRST_PAUSE * 4.0 ** (attempt - 1)
-
-
-def _describe(error: Exception, access: Access) -> str:
-    kind = type(error).__name__
-    said = str(error).replace(access.key, "[key]") if access.key else str(error)
-    said = one_line(redact(said[:2000]), 160)
-    if isinstance(error, ProviderError):
-        return said
-    if "Timeout" in kind:
-        return "did not answer in time"
-    if "Connect" in kind:
-        return f"cannot be reached at {access.address}"
-    if (status := _status(error)) is None:
-        return f"sent a reply that cannot be read ({kind})"
-    if status in (401, 403):
-        return f"refused the key (HTTP {status})"
-    if status == 429:
-        return "is rate-limiting requests (HTTP 429); try again later"
-    return f"failed with HTTP {status} ({said})"

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from efm import InvalidError
 from efm.analysis import evolution, neighbours, reasoning, watch
 from efm.analysis.nearest import Words, vector_pairs
 from tests.support import entry
@@ -90,3 +91,8 @@ def test_near_vectors_are_found_across_leaves():
     found = vector_pairs(matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
     assert sum((n, 4100 + n) in found for n in range(100)) >= 95
     assert vector_pairs(matrix[:1]) == set() and vector_pairs(matrix[:2]) == {(0, 1)}
+
+
+def test_an_unknown_step_is_refused_with_the_valid_ones(repo):
+    with pytest.raises(InvalidError, match=r"'sync' is no step.*sync_embeddings, generate_rules"):
+        repo.memory.pipeline(["generate_rules", "sync"])

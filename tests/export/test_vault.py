@@ -105,6 +105,20 @@ def test_it_never_writes_into_git_obsidian_or_through_a_link_that_leaves(repo, t
     assert not list(tmp_path.rglob("*.md"))
 
 
+def test_tags_are_valid_in_obsidian_and_come_back_whole_with_any_edit(repo, tmp_path):
+    tags = ["rate limit", "rate-limit", "404", "node.js", "c++", "c#", "a/b", "验证"]
+    repo.add("Tagged", tags=tags)
+    repo.memory.export(tmp_path / "vault")
+    note = tmp_path / "vault/notes/Tagged.md"
+    text = note.read_text(encoding="utf-8")
+    shown = ["rate-limit_", "rate-limit", "_404", "node-js", "c--", "c-", "a/b", "验证"]
+    assert yaml.safe_load(text.split("\n---\n")[0])["tags"] == shown
+    other = Repo.create(tmp_path / "other")
+    assert other.memory.import_from(tmp_path / "vault", dry_run=True)[0].tags == tags
+    note.write_text(text.replace("- node-js\n", "- 500\n"), encoding="utf-8")
+    assert other.memory.import_from(tmp_path / "vault")[0].tags == [*tags[:3], "500", *tags[4:]]
+
+
 def test_a_round_trip_loses_nothing(repo, tmp_path):
     first = repo.add(
         "Use <b> & `a_b*` #1", content=["Two\nlines", "- dash", "a\\*b $x$ [[Nowhere]]"], custom={"a": 1}

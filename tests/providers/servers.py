@@ -34,6 +34,7 @@ def bag_of_words(text, dimensions):
 class Provider:
     """`fault` is an HTTP status, "stall", "drip", "html", "short", "ragged", "zero", "cut" or "refusal".
 
+    It can also be a status with the `error` of the reply's body.
     `faults` holds one for each of the next requests, and comes first.
     """
 
@@ -86,6 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int):
             error = {"message": f"no luck with {KEY}", "code": fault}
             self._send(fault, json.dumps({"error": error["message"] if name == "ollama" else error}))
+        elif isinstance(fault, tuple):
+            self._send(fault[0], json.dumps({"error": fault[1]}))
         elif fault == "stall":
             state.closing.wait()
         elif fault == "drip":
@@ -99,7 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
-        self.send_header("Retry-After", self.server.provider.retry_after)
+        if self.server.provider.retry_after:
+            self.send_header("Retry-After", self.server.provider.retry_after)
         self.end_headers()
         self.wfile.write(text.encode())
 

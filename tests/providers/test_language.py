@@ -147,7 +147,8 @@ def test_the_chain_passes_over_what_fails_or_lacks_consent(judge, server, repo, 
 
 
 @pytest.mark.parametrize(
-    ("name", "old"), [("anthropic", "claude-sonnet-4-20250514"), ("gemini", "gemini-2.0-flash")]
+    ("name", "old"),
+    [("anthropic", "claude-sonnet-4-20250514"), ("gemini", "gemini-2.0-flash"), ("openai", "gpt-4o-mini")],
 )
 def test_a_retired_default_is_replaced_with_a_notice(judge, server, name, old):
     settings = {"enabled": True, "provider": name, "providers": {name: {"model": old}}}
@@ -162,3 +163,45 @@ def test_a_retired_default_is_replaced_with_a_notice(judge, server, name, old):
 def test_ollamas_window_holds_the_whole_prompt(judge, server):
     judge("用" * 15_000)
     assert server.requests[0].body["options"]["num_ctx"] > 15_000 + 4096
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("openai", {"message": "Check your plan.", "type": "insufficient_quota"}),
+        ("openai", {"message": "Raise the cap.", "code": "project_spend_limit_exceeded"}),
+        (
+            "anthropic",
+            {"message": "Wait for May.", "details": {"error_code": "enforced_spend_limit_reached"}},
+        ),
+        ("gemini", {"message": "Your prepayment credits are depleted."}),
+        ("gemini", {"message": "Over quota.", "details": [{"violations": [{"quotaId": "RequestsPerDay"}]}]}),
+        ("ollama", "you have reached your weekly usage limit"),
+    ],
+)
+def test_spent_credit_is_reported_in_the_servers_words_and_not_retried(judge, server, name, error):
+    server.fault = 429, error
+    with pytest.raises(ProviderError) as raised:
+        judge()
+    said = error if name == "ollama" else error["message"]
+    assert str(raised.value).endswith(f"has no credit or quota left (HTTP 429: {said})")
+    assert len(server.requests) == 1
+
+
+def test_a_forbidden_model_is_not_blamed_on_the_key(judge, server, name):
+    said = "This project may not use that model"
+    server.fault = 403, said if name == "ollama" else {"message": said}
+    with pytest.raises(ProviderError) as raised:
+        judge()
+    assert str(raised.value).endswith(f"denied access (HTTP 403: {said})")
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("name", ["gemini"])
+@pytest.mark.parametrize(("delay", "requests"), [("0.01s", 3), ("3000s", 1)])
+def test_a_delay_in_the_body_counts_as_retry_after(judge, server, name, delay, requests):
+    error = {"message": "Check your plan and billing details.", "details": [{"retryDelay": delay}]}
+    server.fault, server.retry_after = (429, error), None
+    with pytest.raises(ProviderError, match=r"rate-limiting.*Check your plan"):
+        judge()
+    assert len(server.requests) == requests

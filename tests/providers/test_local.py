@@ -32,7 +32,10 @@ def local(repo, **settings):
 
 @pytest.fixture
 def fake_hub(model, tmp_path):
-    """Serves the default model's files under any name. `env` points a process at it, with an empty cache."""
+    """Serves the default model's files under any name. `env` points a process at it, with an empty cache.
+
+    `folder` holds the files. A path that contains `denied` gets a 403.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):
@@ -40,13 +43,20 @@ def fake_hub(model, tmp_path):
 
         def do_HEAD(self):
             server.seen.append((self.path, self.headers.get("Authorization")))
-            file = Path(model, self.path.partition("/resolve/")[2].partition("/")[2])
+            revision, _, name = self.path.partition("/resolve/")[2].partition("/")
+            if server.denied and server.denied in self.path:
+                self.send_response(403)
+                self.send_header("X-Error-Message", "Accept the licence first")
+                self.send_header("Content-Length", "0")
+                self.end_headers()
+                return b""
+            file = Path(server.folder, name)
             found = file.is_file() and "absent" not in self.path
             data = file.read_bytes() if found else b""
             self.send_response(200 if found else 404)
             self.send_header("Content-Length", str(len(data)))
             self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", "a" * 40 if revision == "main" else revision)
             self.end_headers()
             return data
 
@@ -54,7 +64,7 @@ def fake_hub(model, tmp_path):
             self.wfile.write(self.do_HEAD())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen = []
+        server.seen, server.folder, server.denied = [], model, None
         server.env = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
         server.env |= {"HF_HOME": str(tmp_path / "hf"), "HF_TOKEN": "the-users-own"}
         server.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
@@ -112,6 +122,7 @@ def test_sync_downloads_once_and_nothing_else_ever_does(repo, fake_hub):
     first = repo.efm("sync", env=fake_hub.env)
     assert f"Downloading the search model {hub.DEFAULT_MODEL} (23 MB)" in first.stderr
     assert not any(token for _, token in fake_hub.seen)
+    assert not any("/resolve/main/" in path for path, _ in fake_hub.seen)
     fake_hub.seen.clear()
     assert "Downloading" not in repo.efm("sync", env=fake_hub.env).stderr
     after = repo.json("search", "car wheels in cold weather", env=fake_hub.env)
@@ -130,6 +141,58 @@ def test_another_model_is_downloaded_only_with_consent(repo, fake_hub):
     assert "efm consent local" in repo.efm("sync", env=fake_hub.env).stdout
     repo.memory.consent("local")
     assert "no ONNX model named someone/absent" in repo.efm("sync", env=fake_hub.env).stdout
+
+
+def test_a_refusal_by_the_hub_is_given_in_its_words_and_asked_for_once(repo, fake_hub):
+    repo.add()
+    repo.configure(embedding={})
+    fake_hub.denied = "/resolve/"
+    said = repo.efm("sync", env=fake_hub.env).stdout
+    assert f"denied access to {hub.DEFAULT_MODEL} (HTTP 403: Accept the licence first)" in said
+    assert len([path for path, _ in fake_hub.seen if "/resolve/" in path]) == 1
+
+
+def test_weights_in_a_side_file_are_fetched_and_a_partial_download_is_completed(
+    repo, fake_hub, model, tmp_path
+):
+    fake_hub.folder = tmp_path / "split"
+    (fake_hub.folder / "onnx").mkdir(parents=True)
+    shutil.copy(Path(model, hub.TOKENIZER), fake_hub.folder)
+    options = onnx.onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnx.onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.optimized_model_filepath = str(fake_hub.folder / "onnx/model.onnx")
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", "model.onnx_data"
+    )
+    onnx.onnxruntime.InferenceSession(hub.weights_in(model), options, providers=["CPUExecutionProvider"])
+    repo.add()
+    repo.configure(embedding={"providers": {"local": {"model": "someone/split"}}})
+    repo.memory.consent("local")
+
+    fake_hub.denied = "onnx_data"
+    assert "HTTP 403" in repo.efm("sync", env=fake_hub.env).stdout
+    assert "not downloaded yet" in repo.json("search", "totals", env=fake_hub.env)["reason"]
+    (snapshot,) = (tmp_path / "hf").glob("hub/*/snapshots/*")
+    shutil.copy(Path(model, hub.TOKENIZER), snapshot)  # as EFM 4.0 left it
+    fake_hub.denied = None
+    done = repo.efm("sync", env=fake_hub.env)
+    assert "1 entry embedded with someone/split" in done.stdout
+    assert "model.onnx_data (23 MB)" in done.stderr
+
+
+def test_the_default_model_at_another_revision_serves_until_the_pinned_one_is_there(
+    model, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    repository = tmp_path / "models--Xenova--all-MiniLM-L6-v2"
+    earlier = shutil.copytree(model, repository / "snapshots" / ("0" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(earlier.name)
+    assert fetch(resolve({}), pytest.fail)
+    assert hub.cached(hub.DEFAULT_MODEL) == str(earlier)
+    pinned = shutil.copytree(model, earlier.with_name(hub.DEFAULT_REVISION))
+    assert hub.cached(hub.DEFAULT_MODEL) == str(pinned)
 
 
 def test_offline_everything_works_by_keyword(repo, fake_hub):

@@ -20,6 +20,7 @@ from efm.capture.documents import discovery, reports
 from efm.core import claude_env
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
+from efm.core.git import git
 from efm.core.places import named_files
 from efm.core.project import Project
 from efm.core.secrets import strip_private
@@ -33,19 +34,36 @@ if TYPE_CHECKING:
 _TYPES = {"feedback": "lesson", "project": "fact", "reference": "fact"}  # `user` notes are about a person
 
 
-def folder(project: Project) -> Path:
+def folder(project: Project, notices: list[str]) -> Path:
     home = Path(claude_env.config_folder())
-    # Not the project's shared settings: a cloned repository must not choose what is read from this machine.
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return Path(json.loads(read_text(home / "settings.json"))["autoMemoryDirectory"]).expanduser()
     checkout = Path(project.main_store()).parent
-    root = str(next((top for top in (checkout, *checkout.parents) if (top / ".git").exists()), checkout))
-    options = [home / "projects" / re.sub(sign, "-", root) / "memory" for sign in ("[^A-Za-z0-9]", "/")]
-    return next((option for option in options if option.is_dir()), options[0])
+    root = next((top for top in (checkout, *checkout.parents) if (top / ".git").exists()), checkout)
+    # A cloned repository must not choose what is read from this machine, so only the user's own files count.
+    for place in dict.fromkeys([Path(project.root), root]):
+        local = place / ".claude" / "settings.local.json"
+        if chosen := _chosen_in(local):
+            if not _is_tracked(local):
+                return chosen
+            notices.append(f"autoMemoryDirectory in {local} was ignored, because git tracks that file.")
+    options = [home / "projects" / re.sub(sign, "-", str(root)) / "memory" for sign in ("[^A-Za-z0-9]", "/")]
+    usual = next((option for option in options if option.is_dir()), options[0])
+    return _chosen_in(home / "settings.json") or usual
+
+
+def _chosen_in(settings: Path) -> Path | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        chosen = Path(os.path.expanduser(json.loads(read_text(settings))["autoMemoryDirectory"]))
+        return chosen if chosen.is_absolute() else None
+    return None
+
+
+def _is_tracked(file: Path) -> bool:
+    real = file.resolve()  # it may lie behind a link, or in a submodule
+    return real.name.lower() in (git(str(real.parent), "ls-files", "-z") or "").lower().split("\0")
 
 
 def candidates(project: Project, config: Config, notices: list[str]) -> Iterator[Json]:
-    notes = folder(project)
+    notes = folder(project, notices)
     if not notes.is_dir():
         notices.append(f"Claude Code has no auto memory for this project in {notes}.")
     for file in sorted(notes.glob("*.md")):

@@ -11,6 +11,7 @@ import yaml
 from efm.core.links import LINK
 from efm.core.record import Record
 from efm.core.text import one_line
+from efm.export.vault.names import safe_tags
 from efm.store.intake import RESERVED_META
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ def render(record: Record, note_of: Callable[[str], str | None], connections: li
     }
     properties: Json = {"efm_id": record.id, "aliases": [record.id]}
     properties |= {k: v for k, v in record.data.items() if v and k not in (*_TEXT, "id", "_meta")}
+    tags = safe_tags(record.tags)
+    properties |= {"tags": list(tags), "efm_tags": {name: tag for name, tag in tags.items() if name != tag}}
     properties |= {"provenance": record.meta.get("provenance"), "efm_exact": exact}
     properties["efm_meta"] = {k: v for k, v in record.meta.items() if k not in RESERVED_META}
     if record.scope != "project":
@@ -87,6 +90,9 @@ def entry_of(properties: Json, body: str) -> Json:
     for field, exact in _mapping(properties.get("efm_exact")).items():
         if field in _TEXT and "text" in _mapping(exact) and exact.get("shown") == fields[field]:
             fields[field] = exact["text"]
+    if isinstance(tags := properties.get("tags"), list):
+        originals = _mapping(properties.get("efm_tags"))
+        fields["tags"] = [originals.get(str(tag), str(tag)) for tag in tags if tag is not None]
     meta = _mapping(properties.get("efm_meta"))
     if origin := properties.get("provenance"):
         meta = {"original_provenance": origin, **meta}

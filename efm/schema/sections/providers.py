@@ -16,7 +16,7 @@ Seconds = Annotated[float, Field(gt=0, le=3600)]
 ModelName = Annotated[str, Field(pattern=r"^\w+([-.:/@]\w+)*$", max_length=200)]
 
 # Defaults of EFM 3.2, which its config files spell out. EFM's present default answers in their place.
-RETIRED_MODELS = frozenset({"claude-sonnet-4-20250514", "gemini-2.0-flash"})
+RETIRED_MODELS = frozenset({"claude-sonnet-4-20250514", "gemini-2.0-flash", "gpt-4o-mini"})
 
 
 class Remote(Section):
@@ -111,7 +111,8 @@ def retired_models(settings: Reasoning) -> list[str]:
     """A warning for each retired model that these settings would ask."""
     chain = dict.fromkeys([settings.provider, *settings.fallback] if settings.enabled else [])
     return [
-        f"{model} is retired, so the current default answers instead; remove reasoning.providers.{name}.model"
+        f"{model} is retired or about to be, so the current default answers instead; "
+        f"remove reasoning.providers.{name}.model"
         for name in chain
         if (model := getattr(settings.providers, name).model) in RETIRED_MODELS
     ]

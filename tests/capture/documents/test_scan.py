@@ -196,6 +196,23 @@ def test_auto_memory_is_read_only_on_request_and_never_cited(repo, tmp_path, mon
     assert any("bare.md" in notice for notice in drafts.notices)
 
 
+def test_auto_memory_moves_with_the_users_own_settings_only(repo, tmp_path, monkeypatch):
+    def looked_in():
+        return " ".join(repo.memory.scan(auto_memory=True).notices)
+
+    def moved_to(name):
+        return json.dumps({"autoMemoryDirectory": str(tmp_path / name)})
+
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    (tmp_path / "settings.json").write_text(moved_to("by-user"), encoding="utf-8")
+    repo.write(".claude/settings.json", moved_to("by-team"))
+    assert "by-user" in looked_in()
+    repo.write(".claude/settings.local.json", "\ufeff" + moved_to("by-local"))
+    assert "by-local" in looked_in()
+    repo.git("add", "-f", ".claude/settings.local.json")
+    assert "by-user" in looked_in() and "git tracks that file" in looked_in()
+
+
 def test_a_long_list_of_new_drafts_is_cut_short_but_a_preview_is_not(repo, monkeypatch):
     repo.write("docs/INCIDENTS.md", (SAMPLES / "INCIDENTS.md").read_bytes())
     monkeypatch.chdir(repo.root)
