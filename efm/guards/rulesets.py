@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from efm.core import globs
-from efm.core.errors import InvalidError
+from efm.core.errors import InvalidError, NotTextError
 from efm.core.files import read_text
 from efm.core.git import project_files
 from efm.core.glob_spelling import misspelling
@@ -93,7 +93,8 @@ def _load_file(project: Project, config: Config, path: str, loaded: Loaded) -> N
     try:
         written = _read(project.absolute(path))
     except ValueError as error:
-        loaded.problems.append(("fail", f"Ruleset {path} is not applied: {error}. Correct the file."))
+        step = "" if isinstance(error, NotTextError) else ". Correct the file."
+        loaded.problems.append(("fail", f"Ruleset {path} is not applied: {error}{step}"))
         return
     templates = []
     for number, raw in enumerate(written, 1):

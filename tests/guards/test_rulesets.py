@@ -145,3 +145,9 @@ def test_an_archetype_applies_where_it_should(repo, name, path, code, expected):
 def test_an_unknown_archetype_names_the_known_ones():
     with pytest.raises(InvalidError, match="quant, ml, web"):
         rulesets.archetype("../hooks")
+
+
+def test_a_ruleset_in_another_encoding_gets_one_next_step(repo):
+    repo.write(".memory/rules/a.json", b'{"rules": [], "name": "caf\xe9"}')
+    (problem,) = repo.memory.verify().problems
+    assert problem.message.endswith("Save it as UTF-8, then try again.")
