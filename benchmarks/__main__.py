@@ -33,6 +33,7 @@ def plans(work, data, sizes):
         "search_quality": public and [*public, "--work", work / "search"],
         "delivery": ["--work", work / "delivery", *(part for one in sets for part in ("--data", one))],
         "pairs": labelled,
+        "screening": ["--data", data / "real"] if conversations else [],
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from mcp.types import ToolAnnotations
 
 from efm import EfmError, Entry, Memory, __version__
 from efm.capture.digest.instruction import TEACHING
+from efm.core.text import visible
 from efm.schema.entry import Guard
 
 server = MCPServer(
@@ -41,13 +43,19 @@ def _memory() -> Iterator[Memory]:
     try:
         yield Memory()
     except EfmError as error:
-        raise ToolError(str(error)) from None
+        raise ToolError(visible(str(error))) from None
 
 
 def _brief(entry: Entry) -> dict[str, Any]:
     """Without pins and empty fields, which would only fill the model's context."""
     fields = {**entry.to_dict(), "_meta": {key: entry.meta[key] for key in _SHOWN_META if key in entry.meta}}
-    return {key: value for key, value in fields.items() if value}
+    return _shown({key: value for key, value in fields.items() if value})
+
+
+def _shown(answer: dict[str, Any]) -> dict[str, Any]:
+    """Ids and file names keep their invisible characters in the store, and lose them here."""
+    shown: dict[str, Any] = json.loads(visible(json.dumps(answer, ensure_ascii=False)))
+    return shown
 
 
 @server.tool(annotations=_READS)
@@ -55,7 +63,8 @@ def efm_search(query: str) -> dict[str, Any]:
     """Find the entries that best match a question, an identifier, a path or an error message."""
     with _memory() as memory:
         hits = memory.search(query)
-        return {"mode": hits.mode, "hits": [{**hit.to_dict(), "entry": _brief(hit.entry)} for hit in hits]}
+        found = [{**hit.to_dict(), "entry": _brief(hit.entry)} for hit in hits]
+        return _shown({"mode": hits.mode, "hits": found})
 
 
 @server.tool(annotations=_READS)
@@ -69,21 +78,21 @@ def efm_show(id: str) -> dict[str, Any]:
 def efm_for_file(path: str) -> dict[str, Any]:
     """List the rules and lessons that apply to a file, given from the project's root."""
     with _memory() as memory:
-        return memory.why(path)
+        return _shown(memory.why(path))
 
 
 @server.tool(annotations=_READS)
 def efm_graph(term: str) -> dict[str, Any]:
     """Follow an id, a title, a tag or a file to the entries that it connects to."""
     with _memory() as memory:
-        return memory.graph(term)
+        return _shown(memory.graph(term))
 
 
 @server.tool(annotations=_READS)
 def efm_check(staged: bool = False, base: str | None = None) -> dict[str, Any]:
     """Check uncommitted changes (or the staged ones, or the branch since `base`) against the hard rules."""
     with _memory() as memory:
-        return memory.check(staged=staged, base=base).as_json()
+        return _shown(memory.check(staged=staged, base=base).as_json())
 
 
 @server.tool(annotations=_DRAFTS, description=_PROPOSING)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from efm.core.hidden import spelled_out
 from efm.core.record import Record
 from efm.core.text import one_line, printable
 
@@ -61,9 +62,8 @@ def complete_id(_context: click.Context, _parameter: click.Parameter, start: str
 
 
 def print_json(value: object) -> None:
-    click.echo(
-        json.dumps(value, indent=2 if sys.stdout.isatty() else None, ensure_ascii=False).translate(_ESCAPES)
-    )
+    text = json.dumps(value, indent=2 if sys.stdout.isatty() else None, ensure_ascii=False)
+    click.echo(spelled_out(text.translate(_ESCAPES), lambda character: json.dumps(character).strip('"')))
 
 
 # JSON escapes the first 32 control characters by itself; these can also steer a terminal or split a line.

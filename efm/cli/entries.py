@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
+allow_secret = click.option(
+    "--allow-secret", is_flag=True, help="Save text that only looks like a secret. Refused to the agent."
+)
 
 
 @command(
@@ -37,12 +40,13 @@ entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
     default="project",
     help="project is shared through git, local is this clone's, user is for all your projects.",
 )
-def add(file: str | None, scope: str, as_json: bool, **flags: Any) -> None:
+@allow_secret
+def add(file: str | None, scope: str, allow_secret: bool, as_json: bool, **flags: Any) -> None:
     """Save entries, from flags or from FILE (- for stdin).
 
     FILE holds a JSON object, an array or JSON Lines. One invalid entry refuses all.
     """
-    results = memory().add_many(read_entries(file, flags), scope=scope)
+    results = memory().add_many(read_entries(file, flags), scope=scope, allow_secret=allow_secret)
     _report(results, "Saved", "Already saved", as_json)
     if as_json:
         print_json([saved.entry.to_dict() for saved in results])
@@ -54,7 +58,8 @@ def add(file: str | None, scope: str, as_json: bool, **flags: Any) -> None:
 @entry_id
 @click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
-def update(entry_id: str, file: str | None, as_json: bool, **flags: Any) -> None:
+@allow_secret
+def update(entry_id: str, file: str | None, allow_secret: bool, as_json: bool, **flags: Any) -> None:
     """Change some fields of an entry, from flags or from FILE (- for stdin).
 
     Any update, even of no field, settles the entry's merge conflicts.
@@ -62,7 +67,8 @@ def update(entry_id: str, file: str | None, as_json: bool, **flags: Any) -> None
     given = read_json(file) if file else [{}]
     if len(given) != 1 or not isinstance(given[0], dict):
         raise InvalidError("Give one JSON object, holding the fields to change.")
-    _report_one(memory().update(entry_id, {**given[0], **fields_from(flags)}), "Updated", as_json)
+    fields = {**given[0], **fields_from(flags)}
+    _report_one(memory().update(entry_id, fields, allow_secret=allow_secret), "Updated", as_json)
 
 
 @command(example="efm deprecate decision-auth-29f1895c --by decision-tokens-59c82936")

@@ -13,9 +13,18 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
+def visible(text: str) -> str:
+    """Without characters that a model reads and a person cannot see. What shapes an emoji or a word stays."""
+    if text.isascii():
+        return text
+    from efm.core.hidden import remove_hidden  # most hooks never need it
+
+    return remove_hidden(text)
+
+
 def printable(text: str) -> str:
-    """Without control characters, except line ends and tabs."""
-    return well_formed(text).translate(_UNSAFE)
+    """Without control characters, except line ends and tabs, and without hidden ones."""
+    return visible(well_formed(text).translate(_UNSAFE))
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from efm.core import files, limits, times
 from efm.core.errors import InvalidError
 from efm.core.record import Record
+from efm.core.screening import cleaned
 from efm.core.secrets import redact
 from efm.schema.entry import ID_PATTERN, tolerate
 
@@ -27,10 +28,10 @@ def read(path: str) -> Record:
     try:
         if os.path.getsize(path) > limits.LINE_BYTES:
             raise ValueError(f"it is past the limit of {limits.LINE_BYTES:,} bytes")
-        data = tolerate(each_text(limits.parse_json(files.read_text(path)), redact))
+        data = tolerate(cleaned(limits.parse_json(files.read_text(path))))
     except (OSError, ValueError, InvalidError) as error:
         raise InvalidError(f"{path} is not a draft ({error}). Correct or delete it.") from None
-    return Record({**data, "id": data.get("id") or redact(os.path.basename(path).removesuffix(".json"))})
+    return Record({**data, "id": redact(data.get("id") or os.path.basename(path).removesuffix(".json"))})
 
 
 def pending(record: Record) -> Record:

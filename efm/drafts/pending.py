@@ -12,6 +12,7 @@ from efm.core.errors import InvalidError, NotFoundError
 from efm.core.lock import FileLock
 from efm.core.notices import Notice
 from efm.core.record import Record
+from efm.core.screening import cleaned
 from efm.core.secrets import redact, strip_private
 from efm.core.text import one_line
 from efm.drafts import file_format, listing, quotes
@@ -182,7 +183,7 @@ class Drafts:
         if strict:
             screen(entry)
         else:
-            entry = file_format.each_text(entry, redact)
+            entry = cleaned(entry)
         entry["_meta"].pop("consolidates", None)
         entry = quotes.with_quote_in_meta(entry)
         if by != VAULT:

@@ -17,7 +17,7 @@ from efm.core.text import one_line, well_formed
 from efm.drafts.transcript import Transcripts, last_prompt, latest_turns
 from efm.evidence.document import Document, Documents
 from efm.schema.entry import tolerate
-from efm.store.intake import screen
+from efm.store.intake import marks_of_secrets, screen
 
 if TYPE_CHECKING:
     from efm.core.record import Json
@@ -38,11 +38,14 @@ def with_quote_in_meta(entry: Json) -> Json:
     return {**rest, "_meta": {**entry["_meta"], "quote": entry["quote"]}} if entry.get("quote") else rest
 
 
-def with_checked_quote(project: Project, raw: object, transcripts: Transcripts) -> object:
+def with_checked_quote(
+    project: Project, raw: object, transcripts: Transcripts, *, allow_secret: bool
+) -> object:
     """For a save that skips the draft. Input with no top-level `quote` is left as it is."""
     if not (isinstance(raw, Mapping) and "quote" in raw):
         return raw
-    screen(entry := tolerate(raw))  # first, since a refusal repeats the words
+    entry = tolerate(raw)
+    screen(entry, marks_of_secrets(entry) if allow_secret else ())  # first, since a refusal repeats the words
     entry = with_quote_in_meta(entry)
     try:
         return cite(project, entry, transcripts) if raw["quote"] else entry

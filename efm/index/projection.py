@@ -9,11 +9,14 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from efm.core import files
 from efm.core.project import Project
-from efm.core.secrets import find_secret, redact
+from efm.core.screening import allowed_in, cleaned, secrets_in
+from efm.core.secrets import find_secret
+from efm.core.text import visible
 from efm.index.reader import FORMAT, Index, discard, index_path
 from efm.index.writer import Folded, Writer, empty_totals
 from efm.log.files import Log, signature_of
@@ -118,7 +121,7 @@ def catch_up(db: sqlite3.Connection, project: Project, logs: list[Log], deadline
 
 
 def project_state(project: Project, log: Log, name: str, state: State, digest: str, lines: int) -> Folded:
-    """An id as the index holds it: with its scope named, and without secrets."""
+    """An id as the index holds it: with its scope named, and without secrets or hidden characters."""
     entry, conflicts, redacted = state.entry, state.conflicts, False
     if entry:
         meta = entry["_meta"]
@@ -126,8 +129,9 @@ def project_state(project: Project, log: Log, name: str, state: State, digest: s
             meta["scope"] = log.scope
             if log.scope != "local" and meta.get("repository") != repository(project.root):
                 meta["elsewhere"] = True
-        if redacted := bool(find_secret(_prose([entry, conflicts]))):
-            entry, conflicts = without_secrets(entry), without_secrets(conflicts)
+        prose = _prose([entry, conflicts])
+        if redacted := visible(prose) != prose or bool(find_secret(prose)):
+            entry, conflicts = cleaned([entry, conflicts], allowed_in(entry))
     kept = len(state.heads) + len(state.purges)
     return Folded(name, log.scope, digest, lines, kept, entry, state.ancestry, conflicts, redacted)
 
@@ -147,8 +151,12 @@ def _fold(project: Project, log: Log, snapshot: Snapshot, names: list[str]) -> I
             snapshot.report(name, place, "purged text has come back; run `efm compact` to remove it again")
         if folded.entry is None and state.heads:
             snapshot.report(name, place, "the entry has no title, rule or content")
-        elif folded.redacted and (kind := find_secret(_prose(state.entry or {}))):
-            snapshot.report(name, place, f"holds a secret ({kind}); revoke it and run `efm purge {name}`")
+        elif folded.redacted and (entry := state.entry):
+            for _, kind, _ in islice(secrets_in(entry, allowed_in(entry)), 1):
+                problem = f"holds a secret ({kind}); revoke it and run `efm purge {name}`"
+                snapshot.report(
+                    name, place, f"{problem}, or if it is none, `efm update {name} --allow-secret`"
+                )
         return folded
 
     retired: dict[str, list[Version]] = {}
@@ -176,18 +184,11 @@ def _check(deadline: float | None, entries: int) -> None:
 def _prose(value: Any) -> str:
     """All the text in a value but its pins, which are hashes for the most part and screened when made."""
     if isinstance(value, dict):
-        value = [item for key, item in value.items() if key != "pins"]
+        names = [key for key in value if not key.isascii()]
+        value = [item for key, item in value.items() if key != "pins"] + names
     return "\n".join(
         [item if type(item) is str else _prose(item) for item in value if type(item) in _WITH_TEXT]
     )
 
 
 _WITH_TEXT = (str, list, dict)
-
-
-def without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: item if key == "id" else without_secrets(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [without_secrets(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

@@ -285,11 +285,16 @@ class Memory:
 
     # Saving and changing
 
-    def add(self, entry: Mapping[str, Any], *, scope: str = "project") -> Saved:
-        """Save an entry to the "project", "local" or "user" memory. It is on the disk when this returns."""
-        return self.add_many([entry], scope=scope)[0]
+    def add(self, entry: Mapping[str, Any], *, scope: str = "project", allow_secret: bool = False) -> Saved:
+        """Save an entry to the "project", "local" or "user" memory. It is on the disk when this returns.
 
-    def add_many(self, entries: Iterable[Mapping[str, Any]], *, scope: str = "project") -> list[Saved]:
+        `allow_secret` saves text that only looks like a secret. It is refused to the agent.
+        """
+        return self.add_many([entry], scope=scope, allow_secret=allow_secret)[0]
+
+    def add_many(
+        self, entries: Iterable[Mapping[str, Any]], *, scope: str = "project", allow_secret: bool = False
+    ) -> list[Saved]:
         """Save all of them, or none if one is invalid."""
         from efm.analysis.neighbours import remark_on
         from efm.drafts.quotes import with_checked_quote
@@ -297,16 +302,20 @@ class Memory:
 
         store = self._store
         stored = editing.add(
-            store, entries, scope, lambda raw: with_checked_quote(store.project, raw, transcripts)
+            store,
+            entries,
+            scope,
+            lambda raw: with_checked_quote(store.project, raw, transcripts, allow_secret=allow_secret),
+            allow_secret=allow_secret,
         )
         remark_on(store, [record for record, written in stored if written])
         return saved(stored, store.notices)
 
-    def update(self, entry_id: str, fields: Mapping[str, Any]) -> Saved:
+    def update(self, entry_id: str, fields: Mapping[str, Any], *, allow_secret: bool = False) -> Saved:
         """Change the given fields; None clears one. Any update also settles the entry's merge conflicts."""
         from efm.store import editing
 
-        return self._changed(editing.update, entry_id, fields)
+        return self._changed(editing.update, entry_id, fields, allow_secret)
 
     def deprecate(self, entry_id: str, *, by: str | None = None) -> Saved:
         """Retire an entry that is no longer true or wanted. `by` is the id of its replacement."""

@@ -10,7 +10,11 @@ from efm.core import limits
 from efm.core.claude_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.record import Record, is_private_to
+from efm.core.screening import ALLOWED, secrets_in
+from efm.log.fold import State
+from efm.log.reader import Snapshot
 from efm.schema.entry import tolerate
+from efm.store.intake import marks_of_secrets
 from efm.store.saving import saving
 from efm.store.store import Store
 
@@ -27,10 +31,17 @@ def batch(entries: Iterable[Mapping[str, Any]]) -> list[Any]:
 
 
 def add(
-    store: Store, entries: Iterable[Mapping[str, Any]], scope: str, first: Callable[[object], object]
+    store: Store,
+    entries: Iterable[Mapping[str, Any]],
+    scope: str,
+    first: Callable[[object], object],
+    *,
+    allow_secret: bool,
 ) -> list[tuple[Record, bool]]:
     """Each entry goes through `first` before intake, which may refuse it as intake does."""
-    records = _prepare(store, batch(entries), first)
+    if allow_secret:
+        _require_person()
+    records = _prepare(store, batch(entries), first, allow_secret)
     stored = []
     with saving(store, scope) as save:
         for record in records:
@@ -39,7 +50,9 @@ def add(
     return stored
 
 
-def _prepare(store: Store, given: list[Mapping[str, Any]], first: Callable[[object], object]) -> list[Record]:
+def _prepare(
+    store: Store, given: list[Mapping[str, Any]], first: Callable[[object], object], allow_secret: bool
+) -> list[Record]:
     author = store.intake.author
     proposer = "agent" if current_session() else author
     provenance = {"proposed_by": proposer}
@@ -48,7 +61,7 @@ def _prepare(store: Store, given: list[Mapping[str, Any]], first: Callable[[obje
     records, problems = [], []
     for number, raw in enumerate(given, 1):
         try:
-            records.append(store.prepare(first(raw), provenance))
+            records.append(store.intake.prepare(first(raw), provenance, allow_secret=allow_secret))
         except InvalidError as error:
             problems.append(f"entry {number}: {error}" if len(given) > 1 else str(error))
             if len(problems) == 10:
@@ -58,11 +71,28 @@ def _prepare(store: Store, given: list[Mapping[str, Any]], first: Callable[[obje
     return records
 
 
-def update(store: Store, entry_id: str, fields: Mapping[str, Any]) -> tuple[Record, bool]:
+def update(store: Store, entry_id: str, fields: Mapping[str, Any], allow_secret: bool) -> tuple[Record, bool]:
     changes = tolerate(fields)
     if not changes.get("deprecated", True) and store.get(entry_id).deprecated:
         raise InvalidError(f"deprecated: only `efm restore {entry_id}` undoes a deprecation")
-    return _change(store, entry_id, changes, {})
+    if not allow_secret:
+        return _change(store, entry_id, changes, {})
+    _require_person()
+    with saving(store, store.get(entry_id).scope) as save:
+        # The index has only the redacted text, so what the log holds is given again.
+        with Snapshot(save.log.parts(), {entry_id}) as snapshot:
+            logged = State(snapshot.versions(entry_id)).entry or {}
+        changes = tolerate({**{field: logged[field] for field, _, _ in secrets_in(logged)}, **fields})
+        record = save.change(entry_id, changes, {ALLOWED: marks_of_secrets(changes) or None})
+    return record, bool(save.lines)
+
+
+def _require_person() -> None:
+    if current_session():
+        raise InvalidError(
+            "Only a person can allow what looks like a secret, and this runs inside the agent's "
+            "conversation. Leave the value out, or have the user run the command in their own terminal."
+        )
 
 
 def deprecate(store: Store, entry_id: str, by: str | None) -> tuple[Record, bool]:

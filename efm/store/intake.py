@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -18,7 +18,8 @@ from efm.core.notices import Notice
 from efm.core.places import named_files
 from efm.core.project import Project
 from efm.core.record import Record
-from efm.core.secrets import find_secret, strip_private
+from efm.core.screening import ALLOWED, allowed_in, mark, secrets_in, texts, without_hidden
+from efm.core.secrets import strip_private
 from efm.core.sources import parse_source, tidy_path
 from efm.evidence.pins import Pinner
 from efm.schema.entry import FIELDS, tolerate, validate
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 # Only EFM sets these. Input that has them, such as the output of `efm show --json`, loses them.
 RESERVED_META = frozenset(
     {"ancestors", "revisions", "version", "tombstone", "purged", "updated_at", "updated_by", "pins"}
-    | {"provenance", "named_files", "scope", "elsewhere", "repository", "consolidates"}
+    | {"provenance", "named_files", "scope", "elsewhere", "repository", "consolidates", ALLOWED}
 )
 _TEXT_FIELDS = {"title", "content", "rule", "implication"}
 
@@ -46,10 +47,12 @@ class Intake:
     def author(self) -> str:
         return git.author(self.project.root)
 
-    def prepare(self, raw: object, provenance: Json) -> Record:
-        entry = validate(raw)
+    def prepare(self, raw: object, provenance: Json, *, allow_secret: bool = False) -> Record:
+        entry = validate(self._visible(raw))
         entry["_meta"] = {key: value for key, value in entry["_meta"].items() if key not in RESERVED_META}
-        screen(entry)
+        if allow_secret and (marks := marks_of_secrets(entry)):
+            entry["_meta"][ALLOWED] = marks
+        screen(entry, allowed_in(entry))
         self._pin(entry, {})
         entry["id"] = entry["id"] or make_id(entry["type"], entry["title"], entry["source"][0])
         entry["created_at"] = entry["created_at"] or times.stamp()
@@ -61,18 +64,28 @@ class Intake:
 
         A None in `meta` removes that key. With `pins` in `meta`, the sources are taken as they are.
         """
-        given = tolerate(fields)
+        given = tolerate(self._visible(fields))
         if given.pop("id", current.id) != current.id:
             raise InvalidError("id: an id never changes; add a new entry and deprecate this one `--by` it")
         own_meta = {key: value for key, value in given.pop("_meta").items() if key not in RESERVED_META}
         changed = {key for key, value in given.items() if (value or None) != (current.data.get(key) or None)}
-        screen({**{key: given[key] for key in changed}, "_meta": own_meta})
+        allowed = allowed_in({"_meta": {**current.meta, **meta}})
+        screen({**{key: given[key] for key in changed}, "_meta": own_meta}, allowed)
         entry = validate({**current.data, **{key: given[key] for key in changed}}, only=changed)
         merged_meta = {**current.meta, **own_meta, **meta}
         entry["_meta"] = {key: value for key, value in merged_meta.items() if value is not None}
         if "source" in changed and "pins" not in meta:
             self._pin(entry, {source: current.pins.get(source) for source in current.source})
         return self._finish(entry, changed, current.paths)
+
+    def _visible(self, raw: object) -> Json:
+        entry = tolerate(raw)
+        shown: Json = without_hidden(entry)
+        if fields := [key for key in shown if shown[key] != entry.get(key)]:
+            self.notices.append(
+                Notice("warning", f"invisible characters were removed from {', '.join(fields)}")
+            )
+        return shown
 
     def _pin(self, entry: Json, kept: dict[str, Json | None]) -> None:
         pins = dict((text, kept[text]) if text in kept else self._pin_one(text) for text in entry["source"])
@@ -149,7 +162,12 @@ def make_id(kind: str, title: str, first_source: str) -> str:
     return f"{kind}-{slug}-{sha256((title + first_source).encode()).hexdigest()[:8]}"
 
 
-def screen(entry: Json) -> None:
+def marks_of_secrets(entry: Json) -> list[str]:
+    """What to keep under `ALLOWED`, so that the entry's texts are neither refused nor redacted."""
+    return sorted({mark(text) for _, _, text in secrets_in(without_hidden(entry))})
+
+
+def screen(entry: Json, allowed: Collection[str] = ()) -> None:
     """Refuse what cannot be stored, or must not be: a secret, naming its field."""
     try:
         size = len(json.dumps(entry, ensure_ascii=False, allow_nan=False).encode())
@@ -160,18 +178,12 @@ def screen(entry: Json) -> None:
             f"the entry has {size:,} bytes, past the limit of {limits.LINE_BYTES:,}; shorten it"
         )
     for field, value in entry.items():
-        text = "\n".join(_strings(value))
+        text = "\n".join(texts(value))
         if "</private>" in text.lower() and strip_private(text) != text:
             raise InvalidError(f"{field}: holds text in <private> tags, which is never saved; take it out")
-        if kind := find_secret(text):
-            raise InvalidError(
-                f"{field}: holds what looks like a secret ({kind}); describe it without its value"
-            )
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    for field, kind, _ in secrets_in(entry, allowed):
+        step = "use a value with EXAMPLE in it" if field == "guard" else "describe it without its value"
+        raise InvalidError(
+            f"{field}: holds what looks like a secret ({kind}); {step}. If it is none, a person can save it "
+            "with `efm add --allow-secret` or `efm update --allow-secret`, in their own terminal"
+        )

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from efm.core import times
 from efm.core.errors import InvalidError, NotFoundError
+from efm.core.screening import allowed_in, cleaned
 from efm.index import projection
-from efm.index.projection import without_secrets
 from efm.index.reader import Index
 from efm.index.writer import Writer
 from efm.log.history import history, states_at
@@ -54,5 +54,6 @@ def search_at(
 def versions_of(store: Store, entry_id: str) -> list[Json]:
     for log in store.logs:
         if versions := history(log, entry_id):
-            return [without_secrets(version) for version in versions]
+            allowed = {mark for version in versions for mark in allowed_in(version)}
+            return [cleaned(version, allowed) for version in versions]
     raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")

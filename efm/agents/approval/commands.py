@@ -103,6 +103,8 @@ class Reviewer:
             return self._wrapped(arguments)
         code = "\n".join(map(without_prose, [*arguments, call.fed]))
         if re.search(r"\b(import|from) efm\b", code):
+            if re.search(r"\ballow_secret\s*=", code):
+                return efm_calls.ALLOWS_A_SECRET
             if re.search(_CONSENTS_IN_CODE, code):
                 return "this program may decide what leaves this machine"
             if self._review and re.search(_SAVES_IN_CODE, code):

@@ -26,6 +26,7 @@ _HARMLESS = (
     *("digest", "harvest", "import", "scan", "plan"),
 )
 COMMANDS = frozenset((*_ALWAYS, *_WRITERS, *_WRITING_FLAGS, *_HARMLESS, "drafts"))
+ALLOWS_A_SECRET = "this would save what looks like a secret"
 
 
 def objection(arguments: list[str], review: bool) -> str | None:
@@ -36,6 +37,8 @@ def objection(arguments: list[str], review: bool) -> str | None:
         return None
     if name not in COMMANDS:
         return f"`efm {name:.40}` may change the memory"
+    if "--allow-secret" in options:
+        return ALLOWS_A_SECRET
     if name in _ALWAYS:
         return None if _only_shows(name, arguments) else f"`efm {name}` {_ALWAYS[name]}"
     # One repository's setting does not open the memory that all the user's projects share.

@@ -72,9 +72,13 @@ def _gate_command(call: Call, command: str) -> None:
     if not any(sign in plain for sign in ("efm", STORE, user_home().lower())) and STORE not in folder:
         return
     from efm.agents.approval.commands import Reviewer
+    from efm.agents.approval.efm_calls import ALLOWS_A_SECRET
 
     reviewer = Reviewer(call.config.automation.human_review_required, lambda *at: _protected(call, *at))
-    if reason := reviewer.objection(command, folder):
+    reason = reviewer.objection(command, folder)
+    if reason == ALLOWS_A_SECRET:  # asking would not help: `efm` refuses it inside a conversation
+        call.decide("deny", f"EFM: {reason}, which only a person can do, in their own terminal.")
+    elif reason:
         call.decide("ask", f"EFM: {reason}, which needs a person's approval.")
 
 

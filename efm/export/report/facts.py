@@ -11,8 +11,8 @@ from efm.analysis import evolution, reasoning
 from efm.checks import verify
 from efm.core import times
 from efm.core.record import Record
+from efm.core.screening import allowed_in, cleaned
 from efm.drafts.pending import Drafts
-from efm.index.projection import without_secrets
 from efm.log.history import histories
 from efm.search.graph import Graph
 from efm.store import Store
@@ -94,7 +94,8 @@ def _shown(record: Record) -> Json:
 
 
 def _version(version: Json) -> Json:
-    return {"at": version["at"], "by": version["by"], "changes": without_secrets(version["changes"])}
+    changes = cleaned(version["changes"], allowed_in(version))
+    return {"at": version["at"], "by": version["by"], "changes": changes}
 
 
 def _growth(records: list[Record], pasts: dict[str, list[Json]]) -> list[tuple[str, int]]:
