@@ -42,7 +42,7 @@ def _import_sqlite_alone() -> None:
     if "functools" in sys.modules:
         return
     stand_in = sys.modules["functools"] = type(sys)("functools")
-    vars(stand_in)["lru_cache"] = lambda size: _remembering
+    vars(stand_in)["lru_cache"] = lambda *size, **options: _remembering
     try:
         import _sqlite3  # noqa: F401
     except (ImportError, AttributeError):
