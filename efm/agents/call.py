@@ -33,6 +33,8 @@ class Call:
         self.project = store.project
         self.config = store.config
         self.queued = False
+        self.uses: dict[str, str] = {}  # by id: delivered, always (a rule for every file), denied or waived
+        self.characters = 0  # added to the model's context
         self._index: Index | None = None
         self._rules: Json | None = None
         self._guards: list[Record] | None = None
@@ -96,6 +98,7 @@ class Call:
 
     def tell_model(self, text: str) -> None:
         self.reply.for_model.append(text)
+        self.characters += len(text)
 
     def tell_user(self, text: str) -> None:
         self.reply.for_user.append(text)
@@ -103,6 +106,7 @@ class Call:
     def decide(self, decision: Literal["deny", "ask"], reason: str) -> None:
         """Stop the tool call, or have the user asked. There is no "allow": that would skip their prompt."""
         self.reply.reasons.setdefault(decision, []).append(reason)
+        self.characters += len(reason) if decision == "deny" else 0  # a question goes to the person
 
     def enqueue(self, kind: str, **args: object) -> None:
         """Leave work for the worker, which starts when the hook has answered."""

@@ -63,6 +63,11 @@ def _judge(call: Call, on: str, change: Change | None) -> None:
     else:
         violations, rewritten, skipped = compared(guards, [change], PATIENCE)
         call.reply.still_broken[change.path] = [violation.guard.record.id for violation in rewritten]
+    if "efm:" in change.after.lower():
+        from efm.guards.waivers import new_waivers
+
+        waived = set(new_waivers(change.before or "", change.after))
+        call.uses.update((record.id, "waived") for record in records if record.id in waived)
     _answer(call, on, violations)
     tell_skipped(call, on, skipped)
 
@@ -98,6 +103,9 @@ def findings(call: Call, violations: list[Violation]) -> list[str]:
     by_rule: dict[str, list[Violation]] = {}
     for violation in violations:
         by_rule.setdefault(violation.guard.record.id, []).append(violation)
+    for name, (first, *_) in by_rule.items():
+        stopped = first.guard.action == "deny" and call.event.kind in ("edit", "command")
+        call.uses[name] = "denied" if stopped else "delivered"
     call.reply.guard_ids += list(by_rule)[:_MOST_RULES]
     parts = list(map(_describe, list(by_rule.values())[:_MOST_RULES]))
     if others := list(by_rule)[_MOST_RULES:]:

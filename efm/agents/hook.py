@@ -142,6 +142,10 @@ def _attempt(call: Call, handler: str) -> None:
 
 
 def _wind_up(call: Call) -> None:
+    if call.uses or call.characters:
+        from efm.delivery.ledger import note_uses
+
+        note_uses(call.project, call.event.session, call.characters, call.uses)
     if not call.store.settings.error:
         for kind in _UPKEEP.get(call.event.kind, ()):
             call.enqueue(kind)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from efm.core.errors import StorageError
 from efm.delivery import ledger
 from efm.delivery.context import Context
@@ -28,11 +30,18 @@ class Turn:
         except (StorageError, OSError):
             pass
         self.context = Context(self._call.project, self._call.event.session, self._call.event.agent)
+        self._had = {*self.context.seen}, {*self.context.loaded}
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._lock:
             self._lock.__exit__()
+        call, context, (entries, rule_files) = self._call, self.context, self._had
+        for name in context.seen.keys() - entries:
+            call.uses.setdefault(name, "always" if name in context.always else "delivered")
+        for file in {*context.loaded} - rule_files:
+            if os.path.isfile(path := os.path.join(call.project.rules, file)):
+                call.characters += os.path.getsize(path)
 
     def keep(self) -> bool:
         """Whether the next hook will know what this one did."""

@@ -18,7 +18,7 @@ from efm.core.project import Project
 COMMANDS = {
     "Set up": {
         "setup": "init uninstall doctor config stores",
-        "status": "status",
+        "status": "status stats",
         "consent": "consent",
     },
     "Save and change": {"entries": "add update deprecate archive restore purge"},

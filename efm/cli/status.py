@@ -1,4 +1,4 @@
-"""`efm status`."""
+"""`efm status` and `efm stats`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _MOST_LISTED = 20
+_GROUPS = {
+    "noisy": "Noise: in more than half of the conversations. Narrow with `efm update ID --path ...`",
+    "never_fired": "Never fired. Say when one matters with `efm update ID --situation ...`",
+}
 
 
 @command(example="efm status")
@@ -37,6 +41,40 @@ def status(as_json: bool) -> None:
     say(delivery["summary"])
     for line in _attention(report):
         say(line, fg="yellow")
+
+
+@command(example="efm stats")
+def stats(as_json: bool) -> None:
+    """Show which entries have helped, which never fired, and which are noise."""
+    report = memory().stats()
+    if as_json:
+        return print_json(report)
+    if not report["conversations"]:
+        return say("Nothing is counted yet. The hooks count from the next conversation in this checkout.")
+    sizes, used = report["characters"], [row for row in report["entries"] if row["last"]]
+    say(f"{count(report['conversations'], 'conversation')} since {report['since'][:10]}", bold=True)
+    say(
+        f"Characters added to a conversation's context: {sizes['median']:,} (median), {sizes['most']:,} at most"
+    )
+    if used:
+        say("\nDelivered  Denied  Waived  Last        Entry", bold=True)
+    for row in used[:_MOST_LISTED]:
+        numbers = f"{row['delivered']:9,}  {row['denied']:6,}  {row['waived']:6,}  {row['last'][:10]}"
+        say(f"{numbers}  {one_line(row['id'])}  {one_line(row['title'], 60)}")
+    _say_rest(used)
+    for key, heading in _GROUPS.items():
+        ids = set(report[key])
+        if rows := [row for row in report["entries"] if row["id"] in ids]:
+            say(f"\n{heading}", bold=True)
+        for row in rows[:_MOST_LISTED]:
+            say(f"  {one_line(row['id'])}  {one_line(row['title'], 80)}")
+        _say_rest(rows)
+    return None
+
+
+def _say_rest(rows: list[Json]) -> None:
+    if rest := rows[_MOST_LISTED:]:
+        say(f"  and {len(rest):,} more (`efm stats --json`)")
 
 
 def _conversations(standing: Json) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 
 from efm.core import cache, files, quick
+from efm.core.errors import StorageError
 from efm.core.lock import FileLock
 from efm.core.project import Project
 from efm.delivery.context import FOLDER
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 COUNTS = ("moments", "deliveries", "delivered", "corrections", "blocked", "held", "asked", "characters")
 _WAIT_SECONDS = 2.0
+_USES_BYTES = 2_000_000  # some 15,000 lines; one older file is kept
 
 
 def lock(project: Project) -> FileLock:
@@ -40,7 +42,7 @@ def read(project: Project) -> Json:
 def record(project: Project, counts: dict[str, int], account: Json | None = None) -> None:
     """Hold `lock`. An account has ids, paths and the entries' own words: never a prompt, code or output."""
     known = read(project)
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    now = _now()
     known["since"] = known["since"] or now
     for name, number in counts.items():
         known["counts"][name] += number
@@ -49,3 +51,26 @@ def record(project: Project, counts: dict[str, int], account: Json | None = None
     elif account:
         known["silence"] = {"at": now, **account}
     files.write_atomic(project.cache(FOLDER, "ledger.json"), quick.dumps(known))
+
+
+def use_files(project: Project) -> tuple[str, str]:
+    """The older and the current record of `note_uses`."""
+    return project.cache(FOLDER, "uses.1.jsonl"), project.cache(FOLDER, "uses.jsonl")
+
+
+def note_uses(project: Project, session: str, characters: int, uses: dict[str, str]) -> None:
+    """What one hook added to a context. A single append needs no lock, and costs the same in any store."""
+    older, current = use_files(project)
+    try:
+        if not os.path.exists(current):
+            project.make_cache(FOLDER)
+        elif os.path.getsize(current) > _USES_BYTES:
+            os.replace(current, older)
+        with open(current, "ab", buffering=0) as file:
+            file.write(quick.dumps([_now(), session, characters, uses]).encode() + b"\n")
+    except (OSError, StorageError):
+        pass  # a read-only or full disk costs the counts, and not the advice
+
+
+def _now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

@@ -562,6 +562,12 @@ class Memory:
 
         return explanation.of_counts(self._project)
 
+    def stats(self) -> Json:
+        """How often each live entry was delivered, denied or waived in this checkout, and what that cost."""
+        from efm.delivery import usage
+
+        return usage.stats(self._project, self._store.records(all_scopes=True))
+
     def sync(self, *, full: bool = False, progress: Progress | None = None) -> Json:
         """Bring the index and the vectors up to date, downloading the model if need be. `full` rebuilds."""
         return self.pipeline(["sync_embeddings"], full=full, progress=progress)[0]

@@ -89,6 +89,7 @@ def outputs(repo):
         *(
             "why src/app.py",
             "why --last",
+            "stats",
             "graph money",
             "verify",
             "check",

@@ -21,7 +21,7 @@ _PREVIEWS = {
 }
 # With review on, none of these does more than read, refresh what is derived, or make drafts.
 _HARMLESS = (
-    *("search", "show", "list", "why", "status", "doctor", "check", "graph", "evolve", "reason"),
+    *("search", "show", "list", "why", "status", "stats", "doctor", "check", "graph", "evolve", "reason"),
     *("sync", "rules", "pipeline", "export", "report", "mcp", "hook", "completion"),
     *("digest", "harvest", "import", "scan", "plan"),
 )

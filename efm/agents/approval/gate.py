@@ -20,6 +20,7 @@ READ_ONLY = (
     "efm show",
     "efm why",
     "efm status",
+    "efm stats",
     "efm doctor",
     "efm check",
     "efm graph",
