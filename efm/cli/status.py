@@ -53,9 +53,7 @@ def stats(as_json: bool) -> None:
         return say("Nothing is counted yet. The hooks count from the next conversation in this checkout.")
     sizes, used = report["characters"], [row for row in report["entries"] if row["last"]]
     say(f"{count(report['conversations'], 'conversation')} since {report['since'][:10]}", bold=True)
-    say(
-        f"Characters added to a conversation's context: {sizes['median']:,} (median), {sizes['most']:,} at most"
-    )
+    say(f"Characters added to a conversation: {sizes['median']:,} (median), {sizes['most']:,} at most")
     if used:
         say("\nDelivered  Denied  Waived  Last        Entry", bold=True)
     for row in used[:_MOST_LISTED]:
