@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 
@@ -149,4 +150,5 @@ def _start_queued_work() -> None:
         from efm.store import jobs
 
         if (project := Project.find()) and jobs.queued(project):
-            jobs.start_worker(project)
+            with suppress(EfmError):  # the work stays queued, and the next hook reports what hinders it
+                jobs.start_worker(project)

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 
+from efm.core.errors import StorageError
 from efm.core.files import decode, encode
 from efm.core.project import holder
 from efm.core.text import well_formed
@@ -14,6 +15,8 @@ from efm.core.text import well_formed
 STAGED, UNSTAGED, UNTRACKED = "staged", "unstaged", "untracked"
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of line in `git status --porcelain=v2`
 _QUICK_WALK = 20_000  # files
+# Whatever the user has set, git is to print UTF-8, and nothing but what was asked for.
+_PLAIN = ("-c", "core.quotepath=off", "-c", "i18n.logOutputEncoding=UTF-8", "-c", "log.showSignature=false")
 _SIGKILL = 9
 _SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
 
@@ -70,13 +73,40 @@ def stored_files(root: str, revision: str, paths: list[str]) -> dict[str, bytes]
     return files
 
 
+def require_checked_out(root: str, paths: list[str]) -> None:
+    """Refuse if a sparse checkout leaves out any of these files, or of those in these folders.
+
+    Git takes a file made in such a place for an edit, and the next commit loses what the tracked one held.
+    """
+    listed = git(root, "--literal-pathspecs", "ls-files", "-zt", "--", *paths) if paths else None
+    skipped = [line[2:] for line in (listed or "").split("\0") if line.startswith("S ")]
+    if absent := [path for path in skipped if not os.path.lexists(os.path.join(root, path))]:
+        import shlex
+
+        folders = shlex.join(sorted({path.partition("/")[0] for path in absent}))
+        raise StorageError(
+            f"Git tracks {absent[0]}, but this sparse checkout leaves it out. "
+            f"Run `git sparse-checkout add {folders}` in {root}, then try again."
+        )
+
+
+def other_worktrees(root: str) -> list[str]:
+    """The same folder in each of the repository's other checkouts."""
+    if not (top := top_of(root)):
+        return []
+    lines = (git(root, "worktree", "list", "--porcelain") or "").split("\n")
+    tops = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+    folders = [os.path.realpath(os.path.join(other, os.path.relpath(root, top))) for other in tops]
+    return [folder for folder in folders if folder != root]
+
+
 def top_of(folder: str) -> str | None:
     """The top of the checkout that holds a folder, found without starting git."""
     return holder(os.path.realpath(folder), ".git")
 
 
 def _output(root: str, args: tuple[str, ...], stdin: str | None, timeout: float) -> bytes | None:
-    command = ["git", "-C", os.fspath(root), "-c", "core.quotepath=off", "--no-optional-locks", *args]
+    command = ["git", "-C", os.fspath(root), *_PLAIN, "--no-optional-locks", *args]
     try:
         if stdin is None and sys.platform != "win32":
             return _spawn(command, timeout)

@@ -6,7 +6,7 @@ import os
 
 from efm.core import files, quick
 from efm.core.errors import InvalidError, StorageError
-from efm.core.lock import FileLock
+from efm.core.lock import FolderLock
 from efm.core.project import STORE, Project, user_home
 
 TYPE_CHECKING = False
@@ -54,12 +54,11 @@ class Log:
     def size(self) -> int:
         return sum(os.path.getsize(path) for path in self.parts() if os.path.exists(path))
 
-    def lock(self, timeout: float = 120.0) -> FileLock:
+    def lock(self, timeout: float = 120.0) -> FolderLock:
         """Held for every write to these files."""
         if self.scope == "local":
             files.private_folder(self.folder)
-        cache = files.private_folder(os.path.join(self.folder, "cache"))
-        return FileLock(os.path.join(cache, "lock"), timeout)
+        return FolderLock(self.folder, timeout)
 
     def append(self, lines: list[bytes]) -> None:
         """Returns once the lines are on the disk, and leaves none of them if it fails. Hold the lock."""
@@ -74,7 +73,16 @@ class Log:
             name = sha256(data).hexdigest()[:16] + ".jsonl"
             files.write_atomic(self.own(os.path.join(self.segment_folder, name)), data, durable=True)
         else:
+            if not os.path.lexists(self.path):
+                self.require_checked_out()
             append_durably(self.own(self.path), data)
+
+    def require_checked_out(self) -> None:
+        """For whatever creates these files, or must see them all."""
+        if self.scope == "project":
+            from efm.core.git import require_checked_out
+
+            require_checked_out(os.path.dirname(self.folder), [self.path, self.segment_folder, self.archive])
 
     def own(self, path: str) -> str:
         """Refuse to write through a symlink, which a repository could aim at any of the user's files."""

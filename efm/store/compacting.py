@@ -6,7 +6,7 @@ import os
 import sqlite3
 from contextlib import suppress
 
-from efm.core.errors import EfmError
+from efm.core.errors import EfmError, StorageError
 from efm.core.git import git
 from efm.log.compaction import Compacted, Compaction, quarter
 from efm.log.files import append_durably, signature_of
@@ -22,8 +22,10 @@ _UNDER_WAY = {
     "rebase-apply": "rebase",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",  # of several commits, between two of them
     "BISECT_LOG": "bisect",
 }
+_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # these need not be files: a reftable repository has none
 
 
 def compact(store: Store, *, dry_run: bool = False) -> Compacted:
@@ -66,6 +68,7 @@ def keep_old_deprecations(store: Store) -> int:
     Without one, a merge with an older branch would bring the entry back. Returns how many there were.
     """
     log = store.log
+    log.require_checked_out()
     with locked(store):
         with Snapshot(log.parts()) as snapshot:
             found = left_in_archive(log, None, snapshot.places)
@@ -83,10 +86,16 @@ def obstacle(store: Store) -> str | None:
     if git_dir is None:
         return None
     for marker, operation in _UNDER_WAY.items():
-        if os.path.exists(os.path.join(git_dir, marker)):
+        if os.path.exists(os.path.join(git_dir, marker)) or (
+            marker in _REFS and git(store.project.root, "rev-parse", "--verify", "--quiet", marker)
+        ):
             return f"A git {operation} is under way. Finish or abort it, then compact."
     if git(store.project.root, "ls-files", "--unmerged", ":/"):  # as after `git stash pop`
         return "Git has unresolved conflicts. Resolve them, then compact."
+    try:
+        store.log.require_checked_out()
+    except StorageError as error:
+        return str(error)
     if store.log.team:
         branch = (git(store.project.root, "branch", "--show-current") or "").strip()
         if branch != (default := _default_branch(store) or branch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from efm import __version__
+from efm.core.errors import StorageError
 from efm.core.text import count
 from efm.guards import ruleset_cache
 from efm.log.files import WRITABLE_SCOPES
@@ -41,7 +42,13 @@ def concerns(store: Store, index: Index | None) -> list[str]:
 
 def lapses(store: Store, index: Index | None) -> list[tuple[str, str]]:
     """The guards and rulesets that cannot be loaded, each with "warn" or "fail"."""
-    return [*(guard_faults(index) if index else []), *ruleset_cache.problems(store.project, store.config)]
+    found = [*(guard_faults(index) if index else []), *ruleset_cache.problems(store.project, store.config)]
+    if not os.path.lexists(store.log.path):
+        try:
+            store.log.require_checked_out()
+        except StorageError as error:
+            found.append(("fail", f"The project's entries are not in force. {error}"))
+    return found
 
 
 def guard_faults(index: Index) -> list[tuple[str, str]]:

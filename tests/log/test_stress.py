@@ -1,7 +1,8 @@
-"""Writers, a compactor and readers in separate processes, killed at random."""
+"""Writers, a compactor and readers in separate processes, killed at random, as `cache/` is deleted."""
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ def test_no_acknowledged_save_is_lost(repo, tmp_path):
     receipts.touch()
     roles, kills = ["writer"] * 8 + ["compactor", "reader", "reader"], 0
 
+    deletions = 0
+
     def start(role):
         with errors.open("a") as stderr:
             command = [sys.executable, "-c", PROCESS, role, str(dice.getrandbits(48)), receipts]
@@ -45,12 +48,17 @@ def test_no_acknowledged_save_is_lost(repo, tmp_path):
             len(lines) - compactions >= int(os.environ.get("STRESS_SAVES", "300"))
             and compactions
             and kills > 5
+            and deletions > 2
         )
 
     processes = [start(role) for role in roles]
     try:
         while not enough() and not errors.read_text():
-            time.sleep(dice.uniform(0.2, 1.2))
+            time.sleep(dice.uniform(0.1, 0.6))
+            if dice.random() < 0.5:
+                shutil.rmtree(repo.root / ".memory/cache", ignore_errors=True)
+                deletions += 1
+            time.sleep(dice.uniform(0.1, 0.6))
             victim = dice.randrange(len(roles))
             processes[victim].kill()
             processes[victim].wait()
@@ -72,4 +80,4 @@ def test_no_acknowledged_save_is_lost(repo, tmp_path):
         assert action != "updated" or stored[entry_id].rule == "Second"
         assert action != "deprecated" or stored[entry_id].deprecated
     compactions = receipts.read_text().count("compacted")
-    print(f"{len(saves)} acknowledged saves, {kills} kills, {compactions} compactions")
+    print(f"{len(saves)} acknowledged saves, {kills} kills, {compactions} compactions, {deletions} deletions")

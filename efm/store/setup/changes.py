@@ -8,6 +8,7 @@ from typing import Literal
 
 from efm.core.errors import StorageError
 from efm.core.files import codec_of, decode, storage_error, write_atomic
+from efm.core.git import require_checked_out
 from efm.core.project import Project
 
 
@@ -65,7 +66,13 @@ class Changes:
             for path, data in self._planned.items()
         ]
 
+    def check(self) -> None:
+        """Refuse to create a file that git tracks, and a sparse checkout has left out."""
+        created = [change.path for change in self.summary() if change.action == "create"]
+        require_checked_out(self.project.root, created)
+
     def apply(self) -> None:
+        self.check()
         for path, data in self._planned.items():
             target = os.path.realpath(self.project.absolute(path))  # a link stays a link
             if data is not None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from efm.core.errors import InvalidError
 from efm.core.files import write_atomic
+from efm.core.git import require_checked_out
 from efm.core.project import Project
 from efm.core.secrets import find_secret
 from efm.schema import config as schema
@@ -78,6 +79,7 @@ class ConfigFile:
                 raise InvalidError(
                     f"{self.project.config} is a symbolic link. Edit the file that it points to."
                 )
+            require_checked_out(self.project.root, [self.project.config])
             write_atomic(self.project.config, self.content(), durable=True)
 
     def _change_preset(self, preset: object) -> None:

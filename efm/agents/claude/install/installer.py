@@ -74,6 +74,7 @@ def init(
     receipt.local = local
     if not local:
         shared_settings.install(changes, receipt)
+    changes.check()
     outcome = Setup(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
     if dry_run:
         return outcome
