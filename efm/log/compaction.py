@@ -21,7 +21,7 @@ from efm.log.files import Log, append_durably
 from efm.log.fold import State
 from efm.log.history import left_in_archive
 from efm.log.purge import scrub_archive
-from efm.log.reader import Snapshot, chain, open_part, trim
+from efm.log.reader import Snapshot, chain, is_too_long, pieces, trim
 from efm.log.versions import Version, superseded_times, text_after
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Compaction:
         append_durably(path, json.dumps(record).encode() + b"\n")
 
     def _plan(self, name: str, places: list[Place]) -> None:
-        lines = [trim(self.snapshot.read(place)) for place in places] if name else [b""]
+        lines = [self.snapshot.line(place) for place in places] if name else [b""]
         created = text_after(lines[0], b'"created_at":') or _UNDATED
         if len(lines) == 1 and (b'"deprecated":false' in lines[0] or b'"deprecated": false' in lines[0]):
             self._kept.append((created, places[0], False))
@@ -165,15 +165,17 @@ class Compaction:
     def _extended(self, path: str, moved: list[Place | bytes]) -> Iterator[bytes]:
         """A shard with the lines that it lacks; after a crash or a merge it may have some already."""
         present = set()
-        with open_part(path) as shard:
-            for line in shard:
-                present.add(chain("", trim(line)))
-                yield line if line.endswith(b"\n") else line + b"\n"
+        for _, line in pieces(path):
+            present.add(chain("", trim(line)))
+            yield line
         added = (trim(self._bytes(line)) for line in moved)
         yield from (raw + b"\n" for raw in added if not present or chain("", raw) not in present)
 
     def _new_log(self, signature: str) -> Iterator[bytes]:
         for _, line, indent in self._kept:
+            if not isinstance(line, bytes) and is_too_long(line):
+                yield from self.snapshot.copy(line)
+                continue
             raw = self._bytes(line)
             yield (_INDENT if indent or raw.startswith(_INDENT + b"{") else b"") + trim(raw) + b"\n"
         self.snapshot.close()  # Windows cannot replace an open file

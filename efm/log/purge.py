@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from efm.core import files
 from efm.log.files import Log
 from efm.log.fold import State
-from efm.log.reader import Snapshot, id_of, open_part, trim
-from efm.log.repair import passages, salvage
+from efm.log.reader import Snapshot, id_of, pieces, trim
+from efm.log.repair import mended, passages, salvage
 from efm.log.versions import Version, plain_line
+
+_OVERLAP = 4096  # bytes: an id may lie across two pieces of a very long line
 
 
 def purge(log: Log, entry_id: str) -> list[Version]:
@@ -20,6 +22,7 @@ def purge(log: Log, entry_id: str) -> list[Version]:
     A marker with their hashes stays, and rules out those versions and their descendants if a merge brings
     them back. It is written first, so that a crash leaves the entry gone and a rerun finishes the job.
     """
+    log.require_checked_out()
     paths = [*log.parts(), *log.shards(), *_copies(log)]
     with Snapshot(paths, {entry_id}) as snapshot:
         versions = [version for version in snapshot.versions(entry_id) if not version.purged]
@@ -37,9 +40,9 @@ def purge(log: Log, entry_id: str) -> list[Version]:
             return True  # a damaged line holds the text as well as a sound one
         return version.id == entry_id and not version.purged
 
-    dropped = [text for path in paths for text in _drop_lines(log, path, doomed)]
+    dropped = [version for path in paths for version in _drop_lines(log, path, doomed)]
     files.remove_leftovers(log.folder, log.archive, log.segment_folder)
-    return versions or [version for text in dropped for version in salvage(text) if version.id == entry_id]
+    return versions or dropped
 
 
 def scrub_archive(log: Log, markers: dict[str, list[Version]]) -> None:
@@ -58,22 +61,21 @@ def _copies(log: Log) -> list[str]:
     return [log.path + ".bak", log.path + ".tmp", *(os.path.join(log.damaged, name) for name in names)]
 
 
-def _drop_lines(log: Log, path: str, doomed: Callable[[bytes], bool]) -> list[bytes]:
-    """Returns what was dropped."""
-
-    def survivors() -> Iterator[bytes]:
-        with open_part(path) as file:
-            for text in map(b"".join, passages(file)):
-                if not doomed(trim(text)):
-                    yield text
-                else:  # another entry may have been appended to the same line
-                    yield from (version.raw + b"\n" for version in salvage(text) if not doomed(version.raw))
-
-    with open_part(path) as file:
-        dropped = [text for text in map(b"".join, passages(file)) if doomed(trim(text))]
-    if not dropped:
-        return []
-    files.write_atomic(log.own(path), survivors(), durable=True)
-    if path != log.path and not os.path.getsize(path):
-        files.remove(path)
+def _drop_lines(log: Log, path: str, doomed: Callable[[bytes], bool]) -> list[Version]:
+    """Returns the whole versions among what was dropped."""
+    signature = files.signature(path)
+    replaced: dict[int, list[Version]] = {}
+    dropped: list[Version] = []
+    before = b""
+    for numbers, text in passages(pieces(path)):
+        if doomed(trim(before + text)):
+            for number in numbers:
+                replaced.setdefault(number, [])
+            for version in salvage(text):  # another entry may have been appended to the same line
+                (dropped if doomed(version.raw) else replaced[numbers[0]]).append(version)
+        before = b"" if text.endswith(b"\n") else text[-_OVERLAP:]
+    if replaced:
+        files.write_atomic(log.own(path), mended(path, replaced, signature), durable=True)
+        if path != log.path and not os.path.getsize(path):
+            files.remove(path)
     return dropped

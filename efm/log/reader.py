@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     Place = tuple[int, int, int, int]  # which file, the line's number, its offset and its length
 
 _LONGEST_READ = limits.LINE_BYTES + 80  # with room for a BOM, an indent and the line end
+PIECE_BYTES = 2 * _LONGEST_READ  # holds a torn line and a whole one that was appended to it
 _SMALL = 64 * 1024
 
 
@@ -65,8 +66,26 @@ def lines(file: BinaryIO) -> Iterator[tuple[int, int, int, bytes]]:
         offset += length
 
 
+def pieces(path: str) -> Iterator[tuple[int, bytes]]:
+    """Every line as it is, with its number and a line end. A very long one comes in several pieces."""
+    number, ended = 1, True
+    with open_part(path) as file:
+        while piece := file.readline(PIECE_BYTES):
+            if len(piece) < PIECE_BYTES and not piece.endswith(b"\n"):
+                piece += b"\n"
+            yield number, piece
+            ended = piece.endswith(b"\n")
+            number += ended
+    if not ended:
+        yield number, b"\n"
+
+
 def trim(line: bytes) -> bytes:
     return line.strip().removeprefix(BOM_UTF8)  # a merge can leave a BOM on any line
+
+
+def is_too_long(place: Place) -> bool:
+    return place[3] >= _LONGEST_READ
 
 
 def id_of(raw: bytes) -> str:
@@ -130,7 +149,23 @@ class Snapshot:
             file.close()
 
     def read(self, place: Place) -> bytes:
+        """A line's bytes. Of one that is too long, only the start."""
+        return self._read(place[0], place[2], min(place[3], _LONGEST_READ))
+
+    def line(self, place: Place) -> bytes:
+        """As `lines` gives it."""
+        return self.read(place) if is_too_long(place) else trim(self.read(place))
+
+    def copy(self, place: Place) -> Iterator[bytes]:
+        """A line of any length, in pieces, with a line end."""
         part, _, offset, length = place
+        piece = b""
+        for start in range(0, length, PIECE_BYTES):
+            yield (piece := self._read(part, offset + start, min(length - start, PIECE_BYTES)))
+        if not piece.endswith(b"\n"):
+            yield b"\n"
+
+    def _read(self, part: int, offset: int, length: int) -> bytes:
         file = self._files[part]
         if sys.platform != "win32" and not isinstance(file, io.BytesIO):  # a seek would refill the buffer
             return os.pread(file.fileno(), length, offset)
@@ -142,7 +177,7 @@ class Snapshot:
         versions, damaged = [], []
         for place in self.places.get(name, ()):
             try:
-                version = Version(trim(self.read((*place[:3], min(place[3], _LONGEST_READ)))))
+                version = Version(self.line(place))
                 if version.id != name:
                     raise ValueError("the object has two ids")
             except ValueError as error:

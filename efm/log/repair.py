@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from efm.core import files, limits, times
-from efm.log.files import Log, append_durably
-from efm.log.reader import Snapshot, open_part, trim
+from efm.core.errors import StorageError
+from efm.log.files import Log
+from efm.log.reader import Snapshot, pieces, trim
 from efm.log.versions import Version, plain_line
 
 if TYPE_CHECKING:
@@ -33,59 +34,72 @@ def repair(log: Log, *, dry_run: bool = False) -> Repaired:
     """Hold the lock. The damaged bytes reach the disk before the file that held them is replaced."""
     result = Repaired()
     for path in [*log.parts(), *log.shards()]:
+        signature = files.signature(path)
         with Snapshot([path]) as snapshot:
-            places = sorted(place for name in snapshot.places for place in snapshot.parse(name)[1])
-            damaged = {place[1]: snapshot.read(place) for place in places}
+            damaged = {place[1] for name in snapshot.places for place in snapshot.parse(name)[1]}
         if not damaged:
             continue
         result.damaged += sorted((p for p in snapshot.problems if p["skipped"]), key=lambda p: p["line"])
-        salvaged: dict[int, list[Version]] = {number: [] for number in damaged}
-        numbers = iter(damaged)
-        for passage in passages(damaged.values()):
-            first, *_ = islice(numbers, len(passage))
-            salvaged[first] = salvage(b"".join(passage))
+        salvaged: dict[int, list[Version]] = {number: [] for number in sorted(damaged)}
+        for numbers, text in passages(_only(path, damaged)):
+            salvaged[numbers[0]] += salvage(text)
         result.recovered += [version.id for versions in salvaged.values() for version in versions]
         if dry_run:
             continue
         name = f"{times.now():%Y%m%d-%H%M%S}-{os.path.basename(path)}.txt"
         aside = log.own(os.path.join(files.private_folder(log.damaged), name))
-        append_durably(
-            aside, b"".join(line if line.endswith(b"\n") else line + b"\n" for line in damaged.values())
-        )
-        files.write_atomic(log.own(path), _mended(path, salvaged), durable=True)
+        files.remove_leftovers(log.damaged)
+        kept = chain(pieces(aside), _only(path, damaged))
+        files.write_atomic(aside, (piece for _, piece in kept), durable=True)
+        files.write_atomic(log.own(path), mended(path, salvaged, signature), durable=True)
         result.set_aside.append(aside)
     return result
 
 
-def _mended(path: str, salvaged: dict[int, list[Version]]) -> Iterator[bytes]:
-    with open_part(path) as file:
-        for number, line in enumerate(file, 1):
-            if number in salvaged:
-                yield from (version.raw + b"\n" for version in salvaged[number])
-            else:
-                yield line if line.endswith(b"\n") else line + b"\n"
+def _only(path: str, numbers: set[int]) -> Iterator[tuple[int, bytes]]:
+    return ((number, piece) for number, piece in pieces(path) if number in numbers)
 
 
-def passages(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """Each line alone, except that the lines of a pretty-printed entry stay together."""
-    held: list[bytes] = []
+def mended(path: str, replaced: dict[int, list[Version]], signature: str) -> Iterator[bytes]:
+    """A file with these versions in the place of the lines of these numbers.
+
+    `signature` is the file's from before its lines were counted.
+    """
+    last = 0
+    for number, piece in pieces(path):
+        if number not in replaced:
+            yield piece
+        elif number != last:
+            yield from (version.raw + b"\n" for version in replaced[number])
+        last = number
+    if files.signature(path) != signature:  # git and editors do not take the lock
+        raise StorageError(f"{path} changed meanwhile, and was left as it is. Run the command again.")
+
+
+def passages(lines: Iterable[tuple[int, bytes]]) -> Iterator[tuple[list[int], bytes]]:
+    """Each of the `pieces` alone, except that the lines of a pretty-printed entry stay together."""
+    held: list[tuple[int, bytes]] = []
     size = 0
-    for line in lines:
+    for number, line in lines:
         if not held and trim(line) != b"{":
-            yield [line]
+            yield [number], line
             continue
         if held and line.rstrip() == b"{":  # the one before was never closed
-            yield from ([single] for single in held)
+            yield from _singly(held)
             held, size = [], 0
-        held.append(line)
+        held.append((number, line))
         size += len(line)
-        if trim(line).startswith(b"}") and _whole(b"".join(held)):
-            yield held
+        if trim(line).startswith(b"}") and _whole(text := b"".join(part for _, part in held)):
+            yield [number for number, _ in held], text
             held, size = [], 0
         elif size > limits.LINE_BYTES or len(held) > _LONGEST_PASSAGE:
-            yield from ([single] for single in held)
+            yield from _singly(held)
             held, size = [], 0
-    yield from ([single] for single in held)
+    yield from _singly(held)
+
+
+def _singly(lines: list[tuple[int, bytes]]) -> Iterator[tuple[list[int], bytes]]:
+    return (([number], line) for number, line in lines)
 
 
 def salvage(text: bytes) -> list[Version]:
