@@ -103,7 +103,7 @@ def _was_said(project: Project, transcripts: Transcripts | None, session: str, q
 def _text_of(project: Project, source: Source) -> str:
     """A commit's message and change, or the cited part of a file."""
     if source.kind == "commit":
-        plain = ["--no-color", "--no-ext-diff", "--encoding=UTF-8", "--format=%B"]
+        plain = ["--no-color", "--no-ext-diff", "--format=%B"]
         return well_formed(git(project.root, "show", *plain, source.name, "--") or "")
     with suppress(InvalidError):  # intake says what is wrong with a source
         if source.path and isinstance(document := Documents(project).open_cited(source), Document):

@@ -27,6 +27,11 @@ class Commits:
         return self._known[name]
 
     @cached_property
+    def object_format(self) -> str:
+        """The hash by which this repository names commits and files."""
+        return "sha256" if git(self._root, "rev-parse", "--show-object-format") == "sha256\n" else "sha1"
+
+    @cached_property
     def blind_spot(self) -> str:
         """Why a commit that is not found here may exist all the same; empty if the history is whole."""
         shallow = git(self._root, "rev-parse", "--is-shallow-repository")

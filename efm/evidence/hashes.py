@@ -72,10 +72,11 @@ def values(sampled: str) -> list[int]:
     return [sum(_ALPHABET.find(mark) << 6 * at for at, mark in enumerate(group)) for group in groups]
 
 
-def blob_id(text: str) -> str:
+def blob_id(text: str, object_format: str) -> str:
     """The start of the name that git gives this text."""
     data = encode(text)
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()[:12]
+    blob = b"blob %d\0%b" % (len(data), data)
+    return hashlib.new(object_format, blob, usedforsecurity=False).hexdigest()[:12]
 
 
 def file_digest(path: str) -> str:

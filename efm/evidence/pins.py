@@ -69,7 +69,7 @@ class Pinner:
         found = self._documents.open_cited(source)
         source.path = found.path
         if isinstance(found, Document):
-            return text_pin(found, _cited_lines(found, source), source)
+            return text_pin(found, _cited_lines(found, source), source, self._commits.object_format)
         if reason := self._documents.why_absent(found):
             raise InvalidError(f"{reason}. Check it out, then try again")
         if source.kind != "path" or found.reason not in ("folder", "binary", "large"):
@@ -107,14 +107,14 @@ def _cited_lines(document: Document, source: Source) -> tuple[int, int]:
     return source.lines or (parts[0].first, parts[0].last)
 
 
-def text_pin(document: Document, lines: tuple[int, int], source: Source) -> Json:
+def text_pin(document: Document, lines: tuple[int, int], source: Source, object_format: str = "sha1") -> Json:
     start, stop = document.tokens.between(*lines)
     marks = document.trace[start:stop]
     pin: Json = {
         "v": VERSION,
         "sum": hashes.digest(document.tokens, start, stop),
         "crc": document.checksum(source.lines),
-        "blob": hashes.blob_id(document.text),
+        "blob": hashes.blob_id(document.text, object_format),
         "at": list(lines),
         "n": len(marks),
         **_trace_fields(marks),

@@ -6,9 +6,8 @@ from itertools import chain
 
 from efm.agents.guarding import findings
 from efm.agents.writes.blame import UNDER_WAY, new_violations, stored
-from efm.agents.writes.snapshot import reflog_path
+from efm.agents.writes.reflog import Reflog
 from efm.agents.writes.steps import steps
-from efm.core.files import decode
 from efm.core.git import git
 from efm.core.text import one_line
 
@@ -109,10 +108,7 @@ class _Command:
         """From which commit to which HEAD has moved during the command, and git's word for why."""
         if self.now.reflog <= self.earlier.reflog or not (git_dir := self.call.project.git_dir()):
             return []
-        with open(reflog_path(git_dir), "rb") as file:
-            file.seek(self.earlier.reflog)
-            lines = [line.split(" ", 2) for line in decode(file.read(), lossless=True).split("\n")]
-        return [(fields[0], fields[1], fields[2].partition("\t")[2]) for fields in lines if fields[2:]]
+        return Reflog(self.call.project.root, git_dir).moves(self.earlier.reflog, self.now.reflog)
 
     def _brought(self, under_way: Iterable[str]) -> Iterator[str]:
         """The commits from which git may have brought lines in."""

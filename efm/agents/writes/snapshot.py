@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 
+from efm.agents.writes.reflog import Reflog
 from efm.core import cache, globs, quick
-from efm.core.files import read_text, signature, write_atomic
+from efm.core.files import signature, write_atomic
 from efm.core.git import status, walked_files
 from efm.guards.changes import as_text, is_guarded, read_file, size_limit, visible
 
@@ -74,7 +75,8 @@ def take(project: Project, scope: Json, earlier: Snapshot | None, *, use_git: bo
     git_dir = project.git_dir() if use_git else None
     if git_dir and (state := status(project.root, starts, timeout=_SECONDS)):
         snapshot.head, paths = state.head, list(state.files)
-        snapshot.reflog, snapshot.stashes = _reflog_size(git_dir), _stashes(git_dir)
+        reflog = Reflog(project.root, git_dir)
+        snapshot.reflog, snapshot.stashes = reflog.size(), reflog.stashes()
     else:
         paths = [path for start in starts for path in walked_files(project.root, start, _MOST_FILES)]
     if len(paths) > _MOST_FILES:
@@ -90,10 +92,6 @@ def take(project: Project, scope: Json, earlier: Snapshot | None, *, use_git: bo
     return snapshot
 
 
-def reflog_path(git_dir: str) -> str:
-    return os.path.join(git_dir, "logs", "HEAD")
-
-
 def _starts(project: Project, patterns: list[str]) -> list[str]:
     """The files and folders that hold all that is guarded. Git is much faster with a folder's final slash."""
     prefixes = {globs.fixed_prefix(pattern) for pattern in patterns if ".." not in pattern.split("/")}
@@ -101,17 +99,3 @@ def _starts(project: Project, patterns: list[str]) -> list[str]:
         return ["."]
     outermost = sorted(prefix for prefix in prefixes if prefixes.isdisjoint(globs.prefixes(prefix)[:-1]))
     return [prefix + "/" * os.path.isdir(project.absolute(prefix)) for prefix in outermost]
-
-
-def _reflog_size(git_dir: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path := reflog_path(git_dir)) else 0
-
-
-def _stashes(git_dir: str) -> list[str]:
-    """Newest first. All worktrees share them."""
-    if os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
-        git_dir = os.path.join(git_dir, read_text(pointer, lossless=True).strip())
-    if not os.path.isfile(log := os.path.join(git_dir, "logs", "refs", "stash")):
-        return []
-    lines = read_text(log, lossless=True).split("\n")
-    return [line.split(" ")[1] for line in reversed(lines) if " " in line]

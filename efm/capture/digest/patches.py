@@ -38,7 +38,7 @@ class Hunk:
 
 def commits(root: str, limit: int) -> list[Commit]:
     """The latest that touch the project, newest first. Only trees are read, however large the files are."""
-    options = ("-z", "--no-merges", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--date=short")
+    options = ("-z", "--no-merges", "--no-color", "--date=short")
     log = git(root, "-c", "log.follow=false", "log", f"-{limit}", *options, "--format=%H %ad %B", "--", ".")
     records = [record.split(" ", 2) for record in well_formed(log or "").split("\0") if record]
     files = _files(root, [name for name, _, _ in records])

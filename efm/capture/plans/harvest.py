@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _CITATION = re.compile(r"(?i)\W*(?:sources?|evidence|see)\b")
 _PLACE = r"(?:::[\w.]*\w|[:#]L?\d+(?:[-–]L?\d+)?|#[\w-]+)*"
-_COMMIT = re.compile(r"(?i)\bcommit `?([0-9a-f]{7,40})\b")
+_COMMIT = re.compile(r"(?i)\bcommit `?([0-9a-f]{7,64})\b")
 _CITED_LAST = re.compile(r"(?<=.{20})(?: \((?:see )?\S+:L?\d[\dL-]*`?\)|, see \S+:L?\d[\dL-]*`?)$")
 _MOST_SOURCES = 5
 _SHORTEST_FORGOTTEN = 12  # characters; anything shorter would be found in other notes by chance
