@@ -103,15 +103,17 @@ def purge(entry_id: str, yes: bool, as_json: bool) -> None:
         say(f"Erase every version of {entry_id}, for good? [y/N] ", err=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EfmError("Nothing was purged. Answer y, or pass --yes.")
-    opened.purge(entry_id)
+    worktrees = opened.purge(entry_id)
     note = (
         "Git history still holds the text if it was ever committed, as do other clones and worktrees, "
         "exported vaults and saved reports: revoke the secret."
     )
     if as_json:
-        print_json({"id": entry_id, "deprecated": True, "purged": True, "note": note})
+        print_json({"id": entry_id, "deprecated": True, "purged": True, "note": note, "worktrees": worktrees})
     else:
         say(f"Purged {entry_id}.\n{note}")
+        for folder in worktrees:
+            say(f"The worktree {folder} still holds it. Run `efm purge {entry_id}` there.")
 
 
 @command(example="efm show lesson-billing-aa9057e3 --history")

@@ -68,6 +68,16 @@ def rebuild(project: Project, logs: list[Log], deadline: float | None = None) ->
     return changed
 
 
+def extended(index: Index, more: list[Folded]) -> Index:
+    """A temporary copy with further entries, gone once it is closed."""
+    db = sqlite3.connect("", isolation_level=None)
+    index.db.backup(db)
+    with Writer(db, index.project.root) as writer:
+        for folded in more:
+            writer.put(folded)
+    return Index(db, index.project, index.unusable)
+
+
 def _keep_intact_evidence(db: sqlite3.Connection, project: Project) -> None:
     """Verifying costs as much as indexing. A finding holds while its entry and its file's signature do."""
     sql = (

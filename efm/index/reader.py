@@ -158,6 +158,10 @@ class Index:
                 found.setdefault(name, []).append(n)
         return found
 
+    def ids(self) -> set[str]:
+        """All that have a line in some log."""
+        return set(self.column("SELECT id FROM entries"))
+
     def ids_starting(self, start: str, limit: int) -> list[str]:
         sql = "SELECT id FROM entries JOIN bodies USING (n) WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
         return self.column(sql, start, limit)

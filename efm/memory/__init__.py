@@ -231,10 +231,12 @@ class Memory:
 
         `archive` also reaches deprecated entries. `as_of` answers from what was known at that time.
         """
-        if as_of is None:
-            return self._store.search(query, mode=mode, limit=limit, archive=archive)
-        from efm.store.past import search_at
+        if as_of is None and not archive:
+            return self._store.search(query, mode=mode, limit=limit)
+        from efm.store.past import search_archive, search_at
 
+        if as_of is None:
+            return search_archive(self._store, query, mode=mode, limit=limit)
         return search_at(self._store, as_of, query, mode=mode, limit=limit, archive=archive)
 
     def get(self, entry_id: str) -> Entry:
@@ -335,11 +337,14 @@ class Memory:
 
         return self._changed(restore, entry_id)
 
-    def purge(self, entry_id: str) -> None:
-        """Remove an entry's text from every file that EFM keeps. Git's history is not rewritten."""
+    def purge(self, entry_id: str) -> list[str]:
+        """Remove an entry's text from every file that EFM keeps. Git's history is not rewritten.
+
+        Returns the folders of the other worktrees that still hold it. Purge it in each.
+        """
         from efm.memory.purging import purge
 
-        purge(self._store, entry_id)
+        return purge(self._store, entry_id)
 
     # Checking
 

@@ -7,14 +7,15 @@ import os
 
 from efm.capture.plans import harvest
 from efm.core import files
-from efm.core.errors import InvalidError, NotFoundError
+from efm.core.errors import InvalidError, NotFoundError, StorageError
+from efm.core.git import other_worktrees
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.delivery import rule_files
 from efm.drafts.pending import Drafts
 from efm.index.reader import discard, index_path
 from efm.log import purge as log_purge
-from efm.log.files import WRITABLE_SCOPES
+from efm.log.files import WRITABLE_SCOPES, Log
 from efm.log.history import history
 from efm.store import Store, indexing, vectors
 
@@ -25,9 +26,11 @@ _DERIVED_BY_3_2 = (
 )
 
 
-def purge(store: Store, entry_id: str) -> None:
+def purge(store: Store, entry_id: str) -> list[str]:
+    """Returns the other worktrees that still hold the entry."""
     project = store.project
     records: list[Record] = []
+    private = False
     with indexing.locked(store):
         known = store.read(lambda index: index.stamps([entry_id]))
         for log in store.own_logs():
@@ -36,6 +39,7 @@ def purge(store: Store, entry_id: str) -> None:
             else:
                 with log.lock():
                     versions = log_purge.purge(log, entry_id)
+                private = private or bool(versions)
             records += [Record(version.data) for version in versions]
         if not records and not known:
             raise NotFoundError(f"There is no entry {entry_id!r}. `efm search` shows ids.")
@@ -53,6 +57,19 @@ def purge(store: Store, entry_id: str) -> None:
     for record in records:
         harvest.forget(store, record)
     _sweep_cache(project, records)
+    return [
+        root for root in other_worktrees(project.root) if _holds(Project(root), entry_id, private=private)
+    ]
+
+
+def _holds(other: Project, entry_id: str, *, private: bool) -> bool:
+    """Worktrees share the log of a `private` entry, but each has its own copy in its index."""
+    if private and os.path.exists(index_path(other)):
+        return True
+    try:
+        return bool(history(Log("project", other.store), entry_id))
+    except StorageError:
+        return True  # it cannot be ruled out
 
 
 def _refuse_read_only(store: Store, entry_id: str) -> None:

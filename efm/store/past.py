@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from datetime import date, datetime, time
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from efm.core.screening import allowed_in, cleaned
 from efm.index import projection
 from efm.index.reader import Index
 from efm.index.writer import Writer
-from efm.log.history import history, states_at
+from efm.log.history import history, left_in_archive, states_at
 from efm.search.query import Results, search
 from efm.store.store import Store
 
@@ -49,6 +50,24 @@ def search_at(
     if mode != level:
         found.reason = found.reason or "past versions have no vectors"
     return found
+
+
+def search_archive(store: Store, query: str, *, mode: str | None, limit: int | None) -> Results:
+    """With the deprecated entries, those included that EFM 3.2 left only in the archive.
+
+    No state depends on the archive, so the index lacks these, and a copy of it is searched instead.
+    """
+    project = store.project
+
+    def ask(index: Index) -> Results:
+        left = left_in_archive(store.log, None, index.ids())
+        more = [
+            projection.project_state(project, store.log, name, state, "", 0) for name, state in left.items()
+        ]
+        with projection.extended(index, more) if more else nullcontext(index) as whole:
+            return search(project, store.config, whole, query, mode=mode, limit=limit, archive=True)
+
+    return store.read(ask)
 
 
 def versions_of(store: Store, entry_id: str) -> list[Json]:

@@ -153,3 +153,46 @@ def test_an_archive_outside_the_store_merges_too(repo):
         branch(repo, name, lambda memory, own=own: (memory.update(own, {"rule": "New"}), memory.compact()))
     repo.git("merge", "--no-edit", "a")
     assert [len(repo.json("show", own, "--history")) for own in ids] == [2, 2]
+
+
+def three_saves(repo, team):
+    """Each in a commit of its own, on the branch `a`."""
+    repo.configure(team={"enabled": team})
+    repo.add("Base")
+    repo.commit()
+    repo.git("checkout", "-q", "-b", "a")
+    ids = []
+    for title in "ABC":
+        ids.append(repo.add(title))
+        repo.write(f"{title}.txt", title)
+        repo.commit(title)
+    return ids
+
+
+@pytest.mark.parametrize("team", [False, True])
+def test_a_revert_does_what_the_manual_says(repo, team):
+    first, *_ = three_saves(repo, team)
+    repo.git("revert", "--no-edit", "a")
+    assert live(repo) == ["A", "B", "Base"]
+    repo.git("revert", "--no-edit", "a~3")
+    assert not (repo.root / "A.txt").exists()
+    if not team:
+        assert live(repo) == ["A", "B", "Base"]
+        repo.memory.deprecate(first)
+    assert live(repo) == ["B", "Base"]
+
+
+@pytest.mark.parametrize("team", [False, True])
+def test_a_cherry_pick_does_what_the_manual_says(repo, team):
+    first, *_ = three_saves(repo, team)
+    repo.git("checkout", "-q", "main")
+    repo.git("cherry-pick", "-n", "a~1")
+    if not team:
+        assert live(repo) == ["A", "B", "Base"]
+        repo.log.write_bytes(
+            b"".join(s for s in repo.log.read_bytes().splitlines(True) if first.encode() not in s)
+        )
+    repo.commit()
+    assert live(repo) == ["B", "Base"]
+    repo.git("merge", "--no-edit", "a")
+    assert live(repo) == ["A", "B", "Base", "C"]

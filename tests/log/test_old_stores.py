@@ -43,6 +43,20 @@ def test_a_deprecation_in_a_shard_is_last_in_the_history(compacted_by_3_2):
     assert memory.restore(OLD["id"]).entry.rule == NEWER["rule"]
 
 
+@pytest.mark.parametrize("mode", [None, "basic"])
+def test_a_search_of_the_archive_finds_it_and_changes_nothing(compacted_by_3_2, mode):
+    repo = compacted_by_3_2
+    live = repo.add("Each tenant has a quota")
+    before = repo.log.read_bytes()
+    hits = {hit.id: hit.entry for hit in repo.memory.search("tenant", archive=True, mode=mode)}
+    assert hits.keys() == {live, OLD["id"]}
+    assert (hits[OLD["id"]].deprecated, hits[OLD["id"]].rule) == (True, NEWER["rule"])
+    assert [hit.id for hit in repo.memory.search("tenant", mode=mode)] == [live]
+    assert repo.log.read_bytes() == before
+    repo.memory.restore(OLD["id"])
+    assert [hit.entry.deprecated for hit in repo.memory.search("tenant", archive=True)] == [False, False]
+
+
 @pytest.mark.parametrize("how", ["upgrade", "compact"])
 def test_it_then_survives_a_merge_with_an_old_branch(compacted_by_3_2, how):
     repo = compacted_by_3_2

@@ -97,3 +97,20 @@ def test_an_entry_of_a_read_only_store_is_not_reported_as_purged(repo, tmp_path)
     add_store("org", str(org.root))
     with pytest.raises(InvalidError, match="read-only store 'org'"):
         repo.memory.purge(saved)
+
+
+@pytest.mark.parametrize("scope", ["project", "local"])
+def test_the_worktrees_that_still_hold_it_are_named(repo, tmp_path, scope):
+    repo.commit()
+    repo.git("worktree", "add", "-q", str(tmp_path / "older"))
+    leaked = repo.memory.add(entry(PHRASE), scope=scope).entry.id
+    repo.commit()
+    other = Repo((tmp_path / "other").resolve())
+    repo.git("worktree", "add", "-q", str(other.root))
+    assert other.memory.search(PHRASE)
+
+    said = repo.efm("purge", leaked, "--yes").stdout
+    assert f"The worktree {other.root} still holds it" in said and str(tmp_path / "older") not in said
+    assert holding(other, PHRASE)
+    assert other.json("purge", leaked, "--yes")["worktrees"] == []
+    assert holding(other, PHRASE) == []
