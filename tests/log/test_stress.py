@@ -54,11 +54,15 @@ def test_no_acknowledged_save_is_lost(repo, tmp_path):
     processes = [start(role) for role in roles]
     try:
         while not enough() and not errors.read_text():
-            time.sleep(dice.uniform(0.1, 0.6))
+            # Mishaps follow the saves, not the clock, or a busy machine would do nothing but recover.
+            goal = receipts.stat().st_size + dice.randrange(400)
+            while receipts.stat().st_size <= goal and not errors.read_text():
+                time.sleep(0.05)
+            time.sleep(dice.uniform(0, 0.2))
             if dice.random() < 0.5:
                 shutil.rmtree(repo.root / ".memory/cache", ignore_errors=True)
                 deletions += 1
-            time.sleep(dice.uniform(0.1, 0.6))
+            time.sleep(dice.uniform(0, 0.4))
             victim = dice.randrange(len(roles))
             processes[victim].kill()
             processes[victim].wait()
