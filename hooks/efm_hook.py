@@ -28,7 +28,7 @@ def main() -> None:
     # Wherever pandas is installed, sqlite-utils imports it, which would use up the time for a new index.
     sys.modules["pandas"] = None  # type: ignore[assignment]
 
-    from efm.core.startup import hasten
+    from efm.agents.startup import hasten
 
     hasten()
     from efm.agents import hook

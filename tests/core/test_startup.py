@@ -9,7 +9,7 @@ import efm
 PROGRAM = """
 import sys
 sys.path.append(sys.argv[1])
-from efm.core.startup import hasten
+from efm.agents.startup import hasten
 hasten()
 from efm.core.quick import sqlite3
 from efm.delivery import selection
