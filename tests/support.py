@@ -91,6 +91,17 @@ class Repo:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
 
+    def diverge(self, ours, theirs):
+        """Make each change to the memory on a branch of its own, and merge the two."""
+        self.commit()
+        self.git("checkout", "-q", "-B", "theirs")
+        theirs(self.memory)
+        self.commit()
+        self.git("checkout", "-q", "main")
+        ours(self.memory)
+        self.commit()
+        self.git("merge", "-q", "--no-edit", "theirs")
+
     def efm(self, *args, stdin="", status=0, cwd=None, env=None):
         """Run the command in its own process, and check its exit status unless that is None."""
         done = subprocess.run(

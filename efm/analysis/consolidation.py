@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count as attempts
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from efm.core.notices import Notice
 from efm.core.record import Record
 from efm.core.text import count
 from efm.schema.entry import validate
-from efm.store import Store
+from efm.store import Store, editing
 from efm.store.intake import RESERVED_META, make_id
 from efm.store.saving import saving
 from efm.text.claims.claim import Claim
@@ -166,12 +166,12 @@ def _unused_id(store: Store, entry: Json, ids: list[str]) -> str:
     return store.read(lambda index: next(name for name in names if not index.stamps([name])))
 
 
-def restore(store: Store, entry_id: str) -> tuple[Record, bool]:
-    """Bring an entry back, which may undo a consolidation. Also says whether anything was written."""
-    before = store.get(entry_id)
-    with saving(store, before.scope) as save:
-        save.recall_from_archive(entry_id)
-        record = save.change(entry_id, {"deprecated": False}, {"superseded_by": None, "archived": None})
-        if before.superseded_by:
-            store.notices += [Notice("warning", text) for text in undo(save, before.superseded_by)]
-    return record, bool(save.lines)
+def restore(store: Store, ids: Iterable[str]) -> list[tuple[Record, bool]]:
+    """Bring entries back, which may undo a consolidation. Also says of each whether anything was written."""
+    live = {"superseded_by": None, "archived": None}
+    with editing.saving_each(store, ids) as found:
+        restored = [editing.change(save, record.id, {"deprecated": False}, live) for record, save in found]
+        for successor, save in {record.superseded_by: save for record, save in found}.items():
+            if successor:
+                store.notices += [Notice("warning", text) for text in undo(save, successor)]
+    return restored

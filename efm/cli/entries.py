@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 entry_id = click.argument("entry_id", metavar="ID", shell_complete=complete_id)
+entry_ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)
 allow_secret = click.option(
     "--allow-secret", is_flag=True, help="Save text that only looks like a secret. Refused to the agent."
 )
@@ -52,45 +53,74 @@ def add(file: str | None, scope: str, allow_secret: bool, as_json: bool, **flags
         print_json([saved.entry.to_dict() for saved in results])
 
 
+def _sides(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+    pairs = [text.rpartition("=") for text in given]
+    if not all(field and number.strip().isdecimal() for field, _, number in pairs):
+        raise click.BadParameter("give a field and the number of a side, such as rule=2.")
+    return {field.strip().lower(): int(number) for field, _, number in pairs}
+
+
 @command(
-    example='efm update lesson-billing-aa9057e3 --severity S1\necho \'{"tags": ["money"]}\' | efm update ID -'
+    example="""efm update lesson-billing-aa9057e3 --severity S1
+    efm update lesson-billing-aa9057e3 --take rule=2
+    echo '{"tags": ["money"]}' | efm update ID -"""
 )
 @entry_id
 @click.argument("file", required=False, shell_complete=complete_path)
 @entry_options
+@click.option(
+    "--take",
+    metavar="FIELD=N",
+    multiple=True,
+    callback=_sides,
+    help="Pick a side of a merge conflict: 1 is the value in force, 2 the other branch's; repeatable.",
+)
 @allow_secret
-def update(entry_id: str, file: str | None, allow_secret: bool, as_json: bool, **flags: Any) -> None:
+def update(
+    entry_id: str, file: str | None, take: dict[str, int], allow_secret: bool, as_json: bool, **flags: Any
+) -> None:
     """Change some fields of an entry, from flags or from FILE (- for stdin).
 
-    Any update, even of no field, settles the entry's merge conflicts.
+    Any update, even of no field, settles all of the entry's merge conflicts.
     """
     given = read_json(file) if file else [{}]
     if len(given) != 1 or not isinstance(given[0], dict):
         raise InvalidError("Give one JSON object, holding the fields to change.")
-    fields = {**given[0], **fields_from(flags)}
-    _report_one(memory().update(entry_id, fields, allow_secret=allow_secret), "Updated", as_json)
+    saved = memory().update(
+        entry_id, {**given[0], **fields_from(flags)}, take=take, allow_secret=allow_secret
+    )
+    _report_changes([saved], "Updated", as_json, several=False)
 
 
 @command(example="efm deprecate decision-auth-29f1895c --by decision-tokens-59c82936")
-@entry_id
-@click.option("--by", metavar="ID", shell_complete=complete_id, help="The entry that replaces it.")
-def deprecate(entry_id: str, by: str | None, as_json: bool) -> None:
-    """Retire an entry that is no longer true or wanted."""
-    _report_one(memory().deprecate(entry_id, by=by), "Deprecated", as_json)
+@entry_ids
+@click.option("--by", metavar="ID", shell_complete=complete_id, help="The entry that replaces them.")
+def deprecate(ids: tuple[str, ...], by: str | None, as_json: bool) -> None:
+    """Retire entries that are no longer true or wanted.
+
+    One refusal stops all. With several IDs, --json prints an array.
+    """
+    _report_changes(memory().deprecate_many(ids, by=by), "Deprecated", as_json, several=len(ids) > 1)
 
 
 @command(example="efm archive lesson-migration-3c1d90aa")
-@entry_id
-def archive(entry_id: str, as_json: bool) -> None:
-    """Put a finished but true entry out of the way; it stays searchable."""
-    _report_one(memory().archive(entry_id), "Archived", as_json)
+@entry_ids
+def archive(ids: tuple[str, ...], as_json: bool) -> None:
+    """Put finished but true entries out of the way; they stay searchable.
+
+    One refusal stops all. With several IDs, --json prints an array.
+    """
+    _report_changes(memory().archive_many(ids), "Archived", as_json, several=len(ids) > 1)
 
 
 @command(example="efm restore decision-auth-29f1895c")
-@entry_id
-def restore(entry_id: str, as_json: bool) -> None:
-    """Bring back a deprecated or archived entry."""
-    _report_one(memory().restore(entry_id), "Restored", as_json)
+@entry_ids
+def restore(ids: tuple[str, ...], as_json: bool) -> None:
+    """Bring back deprecated or archived entries.
+
+    One refusal stops all. With several IDs, --json prints an array.
+    """
+    _report_changes(memory().restore_many(ids), "Restored", as_json, several=len(ids) > 1)
 
 
 @command(example="efm purge lesson-deploy-5d2e77b1")
@@ -170,10 +200,11 @@ def _report(results: list[Saved], done: str, idle: str, as_json: bool) -> None:
         say_remarks(saved.remarks)
 
 
-def _report_one(saved: Saved, done: str, as_json: bool) -> None:
-    _report([saved], done, "No change to", as_json)
+def _report_changes(results: list[Saved], done: str, as_json: bool, *, several: bool) -> None:
+    _report(results, done, "No change to", as_json)
     if as_json:
-        print_json(saved.entry.to_dict())
+        entries = [saved.entry.to_dict() for saved in results]
+        print_json(entries if several else entries[0])
 
 
 def _say_version(version: Json, *, first: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from efm.cli.common import command, memory, print_json, say
@@ -99,14 +100,16 @@ def _attention(report: Json) -> list[str]:
 
 def conflict_lines(conflicts: list[Json]) -> list[str]:
     lines = []
+    others = Counter[tuple[str, str]]()
     for conflict in conflicts:
+        name, field = conflict["id"], conflict["field"]
+        others[name, field] += 1
         kept, other = (
             one_line(json.dumps(conflict[side], ensure_ascii=False), 300) for side in ("kept", "other")
         )
-        lines.append(
-            f"  Conflict in {conflict['id']}, {conflict['field']}: kept {kept}; another branch has {other}."
-        )
-        lines.append(
-            f"    Settle it with `efm update {conflict['id']}`, adding the field to choose its value."
-        )
+        lines += [
+            f"  Conflict in {name}, {field}: kept {kept}; another branch has {other}.",
+            f"    Settle it with `efm update {name}`, adding `--take {field}={others[name, field] + 1}` "
+            "for the other value.",
+        ]
     return lines

@@ -156,9 +156,9 @@ def merge(heads: list[Head]) -> tuple[Head, list[Json]]:
         lost = {_text(head.value(field)): head for head in rivals if head.value(field) != winner.value(field)}
         if field != "created_at" and not field.startswith(_META):
             conflicts += [
-                {"field": field, "kept": _shown(field, winner), "other": _shown(field, lost[key])}
+                {"field": field, "kept": shown(field, winner), "other": shown(field, lost[key])}
                 for key in sorted(lost)
-                if _shown(field, winner) != _shown(field, lost[key])
+                if shown(field, winner) != shown(field, lost[key])
             ]
     merged.partial = all(head.partial for head in heads)
     return merged, conflicts
@@ -179,7 +179,8 @@ def _precedence(field: str, head: Head) -> tuple[bool, Stamp, str]:
     return retired, head.stamps.get(field, UNSET), _text(head.value(field))
 
 
-def _shown(field: str, head: Head) -> object:
+def shown(field: str, head: Head) -> object:
+    """The value as a conflict reports it."""
     if field == "deprecated" and head.values.get(field) and (by := head.values.get("_meta.superseded_by")):
         return f"by {by}"
     return head.values.get(field)

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 
+def state_in(log: Log, entry_id: str) -> State:
+    """The entry as the log itself has it now, with every head and nothing redacted."""
+    with Snapshot(log.parts(), {entry_id}) as snapshot:
+        return State(snapshot.versions(entry_id))
+
+
 def history(log: Log, entry_id: str) -> list[Json]:
     """Each version of an entry, oldest first, with `version`, `at`, `by` and the `changes` that it made."""
     return dict(histories(log, {entry_id})).get(entry_id, [])

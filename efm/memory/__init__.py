@@ -313,29 +313,53 @@ class Memory:
         remark_on(store, [record for record, written in stored if written])
         return saved(stored, store.notices)
 
-    def update(self, entry_id: str, fields: Mapping[str, Any], *, allow_secret: bool = False) -> Saved:
-        """Change the given fields; None clears one. Any update also settles the entry's merge conflicts."""
+    def update(
+        self,
+        entry_id: str,
+        fields: Mapping[str, Any],
+        *,
+        take: Mapping[str, int] | None = None,
+        allow_secret: bool = False,
+    ) -> Saved:
+        """Change the given fields; None clears one. Any update also settles the entry's merge conflicts.
+
+        `take` picks a side for each conflicting field: 1 is the value in force, 2 the other branch's.
+        """
         from efm.store import editing
 
-        return self._changed(editing.update, entry_id, fields, allow_secret)
+        return self._changed(
+            lambda store: [editing.update(store, entry_id, fields, take or {}, allow_secret)]
+        )[0]
 
     def deprecate(self, entry_id: str, *, by: str | None = None) -> Saved:
         """Retire an entry that is no longer true or wanted. `by` is the id of its replacement."""
+        return self.deprecate_many([entry_id], by=by)[0]
+
+    def deprecate_many(self, ids: Iterable[str], *, by: str | None = None) -> list[Saved]:
+        """Retire all of them, or none if one is refused."""
         from efm.store import editing
 
-        return self._changed(editing.deprecate, entry_id, by)
+        return self._changed(lambda store: editing.deprecate(store, ids, by))
 
     def archive(self, entry_id: str) -> Saved:
         """Take a finished but true entry out of rule files, guards and ordinary delivery."""
+        return self.archive_many([entry_id])[0]
+
+    def archive_many(self, ids: Iterable[str]) -> list[Saved]:
+        """Archive all of them, or none if one is refused."""
         from efm.store import editing
 
-        return self._changed(editing.archive, entry_id)
+        return self._changed(lambda store: editing.archive(store, ids))
 
     def restore(self, entry_id: str) -> Saved:
         """Undo a deprecation or an archiving."""
+        return self.restore_many([entry_id])[0]
+
+    def restore_many(self, ids: Iterable[str]) -> list[Saved]:
+        """Restore all of them, or none if one is refused."""
         from efm.analysis.consolidation import restore
 
-        return self._changed(restore, entry_id)
+        return self._changed(lambda store: restore(store, ids))
 
     def purge(self, entry_id: str) -> list[str]:
         """Remove an entry's text from every file that EFM keeps. Git's history is not rewritten.
@@ -670,9 +694,9 @@ class Memory:
         """A new one each time, so that a long-lived Memory sees changed settings and suits any thread."""
         return Store(self._project, on_saved=_after_save)
 
-    def _changed(self, change: Callable[..., tuple[Record, bool]], *arguments: object) -> Saved:
+    def _changed(self, change: Callable[[Store], list[tuple[Record, bool]]]) -> list[Saved]:
         store = self._store
-        return saved([change(store, *arguments)], store.notices)[0]
+        return saved(change(store), store.notices)
 
     def _with_drafts(self, action: Callable[[Drafts], list[Record]]) -> Entries:
         from efm.drafts.pending import Drafts

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +12,18 @@ from efm.core.claude_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.record import Record, is_private_to
 from efm.core.screening import ALLOWED, secrets_in
-from efm.log.fold import State
-from efm.log.reader import Snapshot
+from efm.log.history import state_in
 from efm.schema.entry import tolerate
+from efm.store import conflicts
 from efm.store.intake import marks_of_secrets
-from efm.store.saving import saving
+from efm.store.saving import Save, saving
 from efm.store.store import Store
 
 if TYPE_CHECKING:
     from efm.core.record import Json
 
 
-def batch(entries: Iterable[Mapping[str, Any]]) -> list[Any]:
+def batch(entries: Iterable[object]) -> list[Any]:
     """Reads no further than the limit, since `entries` may have no end."""
     given = list(islice(entries, limits.BATCH_ENTRIES + 1))
     if len(given) > limits.BATCH_ENTRIES:
@@ -71,20 +72,25 @@ def _prepare(
     return records
 
 
-def update(store: Store, entry_id: str, fields: Mapping[str, Any], allow_secret: bool) -> tuple[Record, bool]:
-    changes = tolerate(fields)
-    if not changes.get("deprecated", True) and store.get(entry_id).deprecated:
+def update(
+    store: Store, entry_id: str, fields: Mapping[str, Any], take: Mapping[str, int], allow_secret: bool
+) -> tuple[Record, bool]:
+    changes, current = tolerate(fields), store.get(entry_id)
+    if not changes.get("deprecated", True) and current.deprecated:
         raise InvalidError(f"deprecated: only `efm restore {entry_id}` undoes a deprecation")
-    if not allow_secret:
-        return _change(store, entry_id, changes, {})
-    _require_person()
-    with saving(store, store.get(entry_id).scope) as save:
-        # The index has only the redacted text, so what the log holds is given again.
-        with Snapshot(save.log.parts(), {entry_id}) as snapshot:
-            logged = State(snapshot.versions(entry_id)).entry or {}
-        changes = tolerate({**{field: logged[field] for field, _, _ in secrets_in(logged)}, **fields})
-        record = save.change(entry_id, changes, {ALLOWED: marks_of_secrets(changes) or None})
-    return record, bool(save.lines)
+    if both := sorted(changes.keys() & take.keys()):
+        raise InvalidError(f"{both[0]}: either take a side or give a value, not both.")
+    if allow_secret:
+        _require_person()
+    with saving(store, current.scope) as save:
+        picked, meta = conflicts.taken(save.log, entry_id, take) if take else ({}, {})
+        changes = picked | changes
+        if allow_secret:
+            # The index has only the redacted text, so what the log holds is given again.
+            logged = state_in(save.log, entry_id).entry or {}
+            changes = tolerate({**{field: logged[field] for field, _, _ in secrets_in(logged)}, **changes})
+            meta[ALLOWED] = marks_of_secrets(changes) or None
+        return change(save, entry_id, changes, meta)
 
 
 def _require_person() -> None:
@@ -95,24 +101,45 @@ def _require_person() -> None:
         )
 
 
-def deprecate(store: Store, entry_id: str, by: str | None) -> tuple[Record, bool]:
-    if by is not None:
-        successor = store.get(by)
-        if by == entry_id or successor.deprecated:
-            raise InvalidError(f"{by} cannot replace {entry_id}: name another entry, one that is live.")
-        if is_private_to(successor.scope, store.get(entry_id).scope):
-            raise InvalidError(f"{by} is private, so teammates could not follow it. Add it to the project.")
-    return _change(store, entry_id, {"deprecated": True}, {"superseded_by": by} if by else {})
+def deprecate(store: Store, ids: Iterable[str], by: str | None) -> list[tuple[Record, bool]]:
+    with saving_each(store, ids) as found:
+        for record, _ in found:
+            if by is not None:
+                _check_successor(store.get(by), record)
+        meta = {"superseded_by": by} if by else {}
+        return [change(save, record.id, {"deprecated": True}, meta) for record, save in found]
 
 
-def archive(store: Store, entry_id: str) -> tuple[Record, bool]:
-    if store.get(entry_id).deprecated:
-        raise InvalidError(f"{entry_id} is deprecated. Run `efm restore {entry_id}` first.")
-    return _change(store, entry_id, {}, {"archived": True})
+def _check_successor(successor: Record, old: Record) -> None:
+    if successor.id == old.id or successor.deprecated:
+        raise InvalidError(f"{successor.id} cannot replace {old.id}: name another entry, one that is live.")
+    if is_private_to(successor.scope, old.scope):
+        raise InvalidError(
+            f"{successor.id} is private, so teammates could not follow it. Add it to the project."
+        )
 
 
-def _change(store: Store, entry_id: str, fields: Json, meta: Json) -> tuple[Record, bool]:
-    with saving(store, store.get(entry_id).scope) as save:
-        save.recall_from_archive(entry_id)
-        record = save.change(entry_id, fields, meta)
-    return record, bool(save.lines)
+def archive(store: Store, ids: Iterable[str]) -> list[tuple[Record, bool]]:
+    with saving_each(store, ids) as found:
+        for record, _ in found:
+            if record.deprecated:
+                raise InvalidError(f"{record.id} is deprecated. Run `efm restore {record.id}` first.")
+        return [change(save, record.id, {}, {"archived": True}) for record, save in found]
+
+
+@contextmanager
+def saving_each(store: Store, ids: Iterable[str]) -> Iterator[list[tuple[Record, Save]]]:
+    """Each entry once, with the batch of its scope. A refusal inside the block leaves every log as it was."""
+    if isinstance(ids, str):
+        raise InvalidError(f"Give a list of ids, such as [{ids!r}].")
+    records = [store.get(name) for name in dict.fromkeys(batch(ids))]
+    with ExitStack() as stack:
+        scopes = sorted({record.scope for record in records})
+        saves = {scope: stack.enter_context(saving(store, scope)) for scope in scopes}
+        yield [(record, saves[record.scope]) for record in records]
+
+
+def change(save: Save, entry_id: str, fields: Json, meta: Json) -> tuple[Record, bool]:
+    lines = len(save.lines)
+    save.recall_from_archive(entry_id)
+    return save.change(entry_id, fields, meta), len(save.lines) > lines
