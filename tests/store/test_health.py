@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from efm.agents.claude.install import doctor
-from efm.core.project import Project
 from tests.support import entry
 
 
@@ -36,7 +34,7 @@ def test_it_is_announced_until_it_is_mended(repo, file, text, name):
     repo.write(f".memory/{file}", text)
     assert name in repo.hook("SessionStart", source="startup")["systemMessage"]
     assert any(name in line for line in repo.memory.status()["warnings"])
-    assert "fail" in [c.status for c in doctor.examine(Project(repo.root)) if c.name in ("guards", "store")]
+    assert "fail" in [c.status for c in repo.memory.doctor().checks if c.name in ("guards", "store")]
     report = repo.memory.check()
     assert report.failed() and name in report.problems[0].message
     repo.write(f".memory/{file}", (typed({"forbid": "a"}) if "events" in file else ruleset(forbid="a")))
