@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from efm.analysis.live import Live
 from efm.analysis.survey import Compared
 from efm.core import times
 from efm.core.record import Record
@@ -15,12 +16,13 @@ from efm.text.claims.differences import difference
 LARGEST = 25
 
 
-def clusters(records: Mapping[str, Record], compared: Iterable[Compared]) -> list[list[Record]]:
+def clusters(entries: Live | Mapping[str, Record], compared: Iterable[Compared]) -> list[list[Record]]:
     """Each group starts with its most important entry, and grows along pairs of duplicates."""
     twins: dict[str, set[str]] = defaultdict(set)
     for one, other in (pair.ids for pair in compared if pair.verdict.kind == "duplicate"):
         twins[one].add(other)
         twins[other].add(one)
+    records = {name: entries[name] for name in twins}
     claims = {name: Claim(records[name]) for name in twins}
     rank = {name: place for place, name in enumerate(sorted(twins, key=lambda n: importance(records[n])))}
     groups = []

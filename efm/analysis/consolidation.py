@@ -12,7 +12,7 @@ from efm.analysis.advice import command
 from efm.analysis.clusters import clusters
 from efm.analysis.confidence import days_since
 from efm.analysis.progress import Progress
-from efm.analysis.survey import live_records, survey
+from efm.analysis.survey import survey
 from efm.core import times
 from efm.core.errors import InvalidError
 from efm.core.notices import Notice
@@ -57,14 +57,15 @@ def preview(store: Store, only: Sequence[str] = ()) -> Consolidation:
     """The proposals, or with `only`, those that hold one of these entries."""
     wanted = {store.get(name).id for name in only}
     settings, now = store.config.consolidation, times.now()
-    records = {record.id: record for record in live_records(store)}
+    records = {record.id: record for record in store.records() if not record.archived}
     claims = [Claim(record) for record in records.values()]
     compared = survey(store, claims, vectors=True, threshold=settings.similarity_threshold)
+    twins = [pair for pair in compared if pair.verdict.kind == "duplicate"]
     ages = {name: days_since(record.created_at, now) for name, record in records.items()}
     young = {name for name, age in ages.items() if age is not None and age < settings.min_age_days}
-    waiting = young & {name for pair in compared if pair.verdict.kind == "duplicate" for name in pair.ids}
+    waiting = young & {name for pair in twins for name in pair.ids}
     proposals, notes = [], []
-    for group in clusters(records, (pair for pair in compared if young.isdisjoint(pair.ids))):
+    for group in clusters(records, (pair for pair in twins if young.isdisjoint(pair.ids))):
         if wanted and wanted.isdisjoint(record.id for record in group):
             continue
         try:

@@ -13,6 +13,7 @@ from efm.analysis import advice, relations, watch
 from efm.analysis.advice import Merge, Suggestion
 from efm.analysis.clusters import clusters
 from efm.analysis.confidence import Confidence, assess, level
+from efm.analysis.live import Live
 from efm.analysis.progress import Progress
 from efm.analysis.survey import survey
 from efm.core import times
@@ -69,31 +70,45 @@ def report(store: Store, parts: Collection[str] = PARTS, entry_id: str | None = 
         raise InvalidError(f"{min(unknown)!r} is no part of the report. Choose from {', '.join(PARTS)}.")
     chosen = store.get(entry_id) if entry_id else None
     verification.refresh(store)
-    everything = store.records(retired="orphans" in parts)
-    live = {record.id: record for record in everything if not (record.deprecated or record.archived)}
-    states = store.read(_states)
-    assessed = list(_assess(store, live.values(), states))
+    asked, scores = store.read(lambda index: _judge(store, index, parts, chosen))
     with suppress(StorageError):  # a store that cannot be written can still be judged
-        _rank(store, {c.id: c.score for record, c, _ in assessed if not _stated(record)})
-    health = _health([confidence.score for _, confidence, _ in assessed])
-    if chosen:
-        assessed = list(_assess(store, [chosen], states))
+        _rank(store, scores)
+    return asked
+
+
+def _judge(
+    store: Store, index: Index, parts: Collection[str], chosen: Record | None
+) -> tuple[Evolution, dict[str, float]]:
+    """The report, and the scores that ranking should use."""
+    live = Live(index)
     groups = _duplicates(store, live, chosen) if "duplicates" in parts else []
-    worn = [suggestion for record, _, suggestion in assessed if suggestion and not record.deprecated]
-    alone = relations.orphans(list(live.values()), everything) if "orphans" in parts else []
-    scores = sorted((confidence for _, confidence, _ in assessed), key=lambda c: (c.score, c.id))
+    alone = relations.orphans(index) if "orphans" in parts else []
+    states, scores, computed = _states(index), [], {}
+    worn: list[Suggestion | None] = []
+    untaught: list[tuple[int, Suggestion]] = []
+    for record, confidence, suggestion in _assess(store, live, states):
+        scores.append(confidence)
+        worn.append(suggestion)
+        if not _stated(record):
+            computed[record.id] = confidence.score
+        if "untaught" in parts and not record.situations and (not chosen or record.id == chosen.id):
+            untaught.append((record.urgency, advice.teach(record)))
+    health = _health([confidence.score for confidence in scores])
+    if chosen:
+        ((_, confidence, suggestion),) = _assess(store, [chosen], states)
+        scores, worn = [confidence], [] if chosen.deprecated else [suggestion]
+    scores.sort(key=lambda confidence: (confidence.score, confidence.id))
+    untaught.sort(key=lambda item: item[0])  # the most urgent first, since a missed rule costs the most
     return Evolution(
         health,
         scores if "confidence" in parts else None,
         [[r.id for r in group] for group in groups] if "duplicates" in parts else None,
         [advice.merge(group) for group in groups] if "duplicates" in parts else None,
-        [s for s in worn if s.action == "deprecate"] if "deprecations" in parts else None,
-        [s for s in worn if s.action == "reverify"] if "deprecations" in parts else None,
+        [s for s in worn if s and s.action == "deprecate"] if "deprecations" in parts else None,
+        [s for s in worn if s and s.action == "reverify"] if "deprecations" in parts else None,
         [advice.link(r) for r in alone if not chosen or r.id == chosen.id] if "orphans" in parts else None,
-        _untaught(r for r in live.values() if not chosen or r.id == chosen.id)
-        if "untaught" in parts
-        else None,
-    )
+        [s for _, s in untaught] if "untaught" in parts else None,
+    ), computed
 
 
 def step(store: Store) -> tuple[str, list[str]]:
@@ -174,15 +189,9 @@ def _health(scores: list[float]) -> Health:
     return Health(mean, len(scores), levels.count("high"), levels.count("medium"), levels.count("low"))
 
 
-def _duplicates(store: Store, live: dict[str, Record], chosen: Record | None) -> list[list[Record]]:
-    groups = clusters(live, survey(store, [Claim(record) for record in live.values()], vectors=True))
+def _duplicates(store: Store, live: Live, chosen: Record | None) -> list[list[Record]]:
+    groups = clusters(live, survey(store, [Claim(record) for record in live], vectors=True))
     return [group for group in groups if not chosen or any(record.id == chosen.id for record in group)]
-
-
-def _untaught(records: Iterable[Record]) -> list[Suggestion]:
-    """The most urgent first, since a missed rule costs the most."""
-    lacking = (record for record in records if not record.situations)
-    return [advice.teach(record) for record in sorted(lacking, key=lambda r: (r.urgency, r.id))]
 
 
 def _stated(record: Record) -> bool:

@@ -16,7 +16,11 @@ _SMALL = 2000  # up to this many entries, each gets twice the neighbours
 _LEAF = 2048  # rows that are compared all against all
 _TREES = 4
 
-Pair = tuple[int, int]
+# The mean cosine of fewer vectors than this says more about the entries than the model, so it counts less.
+_ENOUGH_FOR_BASELINE = 20
+_USUAL_BASELINE = 0.2  # a little over the mean cosine of one project's entries with the default model
+
+Pairs = NDArray[np.int64]  # a row of two positions for each pair, the lower first
 
 
 class Words:
@@ -37,8 +41,8 @@ class Words:
         common = set(self._terms[one]).intersection(self._terms[other])
         return math.fsum(map(self._weights.__getitem__, common)) / (self._norms[one] * self._norms[other])
 
-    def pairs(self) -> dict[Pair, float]:
-        """Each entry with its nearest. Exact while the store is small; later it follows the rarest words."""
+    def pairs(self) -> tuple[Pairs, NDArray[np.float64]]:
+        """Each entry with its nearest, and their cosines. In a large store it follows the rarest words."""
         # In this order, entries with the same rare words lie side by side in every posting list.
         order = sorted(range(len(self._terms)), key=self._terms.__getitem__)
         lists: dict[str, list[int]] = defaultdict(list)
@@ -47,7 +51,7 @@ class Words:
                 lists[term].append(row)
         postings = {term: np.array(rows, dtype=np.int32) for term, rows in lists.items()}
         norms, passed = np.array(self._norms), Counter[str]()
-        found = {}
+        found: dict[int, float] = {}
         for row in order:
             others = self._shortlist(row, postings, passed, norms)
             passed.update(self._terms[row])
@@ -55,8 +59,9 @@ class Words:
                 ((self.cosine(row, other), other) for other in others if other != row), reverse=True
             )
             for score, other in scored[: self._kept]:
-                found[min(row, other), max(row, other)] = score
-        return found
+                found[min(row, other) * len(order) + max(row, other)] = score
+        pairs = np.divmod(np.fromiter(found, np.int64), len(order))
+        return np.column_stack(pairs), np.fromiter(found.values(), np.float64)
 
     def _shortlist(
         self,
@@ -85,7 +90,38 @@ class Words:
         return list(rows.tolist())
 
 
-def vector_pairs(matrix: NDArray[np.float32]) -> set[Pair]:
+class Meanings:
+    """The cosines of entries' vectors. `names` gives the entries' positions, and `ids` the matrix's rows."""
+
+    def __init__(self, names: Sequence[str], ids: Sequence[str], matrix: NDArray[np.float32]) -> None:
+        row_of = {name: row for row, name in enumerate(ids)}
+        self._rows = np.array([row_of.get(name, -1) for name in names])
+        self._matrix = matrix
+        mean, trust = matrix.mean(axis=0), min(1.0, len(ids) / _ENOUGH_FOR_BASELINE)
+        # The cosine of two entries taken at random, which differs from model to model.
+        self.baseline = trust * min(float(mean @ mean), 0.9) + (1 - trust) * _USUAL_BASELINE
+
+    def pairs_beyond(self, known: Pairs) -> Pairs:
+        """Each entry with its nearest, where that pair is not known yet."""
+        embedded = np.flatnonzero(self._rows >= 0)
+        positions = np.full(len(self._matrix), -1)
+        positions[self._rows[embedded]] = embedded
+        pairs = np.sort(positions[vector_pairs(self._matrix)], axis=1)
+        code = np.array([len(self._rows), 1])
+        new: Pairs = pairs[(pairs[:, 0] >= 0) & ~np.isin(pairs @ code, known @ code)]
+        return new
+
+    def cosines(self, pairs: Pairs) -> NDArray[np.float64]:
+        """NaN where an entry has no vector."""
+        rows, cosines = self._rows[pairs], np.empty(len(pairs))
+        for start in range(0, len(rows), _LEAF):
+            ones, others = rows[start : start + _LEAF].T
+            cosines[start : start + _LEAF] = np.einsum("ij,ij->i", self._matrix[ones], self._matrix[others])
+        cosines[rows.min(axis=1) < 0] = np.nan
+        return cosines
+
+
+def vector_pairs(matrix: NDArray[np.float32]) -> Pairs:
     """Each unit row with its nearest. A large matrix is halved at random into leaves, several times over."""
     size = len(matrix)
     trees = 1 if size <= _LEAF else _TREES
@@ -100,13 +136,14 @@ def vector_pairs(matrix: NDArray[np.float32]) -> set[Pair]:
                 cells = np.arange(len(rows)), block.argmax(axis=1)
                 best[rows, tree, rank], scores[rows, tree, rank] = rows[cells[1]], block[cells]
                 block[cells] = -np.inf
-    pairs = set()
+    chosen = np.repeat(np.arange(size), NEIGHBOURS).reshape(size, NEIGHBOURS)
     for row in range(size):
         nearest = dict(zip(best[row].ravel().tolist(), scores[row].ravel().tolist(), strict=True))
-        for other in sorted(nearest, key=nearest.__getitem__, reverse=True)[:NEIGHBOURS]:
-            if other != row:
-                pairs.add((min(row, other), max(row, other)))
-    return pairs
+        others = sorted(nearest, key=nearest.__getitem__, reverse=True)[:NEIGHBOURS]
+        chosen[row, : len(others)] = others
+    own = np.arange(size)[:, None]
+    codes = (np.minimum(own, chosen) * size + np.maximum(own, chosen))[chosen != own]
+    return np.column_stack(np.divmod(np.unique(codes), size))
 
 
 def _leaves(

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING
 
 from efm.analysis import advice, relations, watch
+from efm.analysis.live import Live
 from efm.analysis.relations import Correlation, Synthesis
-from efm.analysis.survey import Compared, live_records, survey
+from efm.analysis.survey import Compared, survey
 from efm.core import links
 from efm.core.errors import InvalidError
 from efm.core.record import Record
@@ -68,20 +71,14 @@ def report(
         raise InvalidError(
             'The task is empty. Describe it, as in `efm reason --risks "change the refund job"`.'
         )
-    settings, result = store.config.reasoning, Reasoning()
-    records = {record.id: record for record in live_records(store)} if parts else {}
-    if "contradictions" in parts:
-        _compare(store, records, result)
-    if "correlations" in parts:
-        result.correlations = relations.correlations(list(records.values()), settings.correlation_threshold)
-    if "syntheses" in parts:
-        result.syntheses = relations.syntheses(list(records.values()), settings.synthesis_min_group_size)
+    settings = store.config.reasoning
+    result, quoted = store.read(lambda index: _stage_one(store, Live(index), parts))
     if task is not None:
         from efm.analysis import risks
 
         result.risks = risks.for_task(store, task)
     if llm and settings.enabled:
-        _stage_two(store, records, task or "", result)
+        _stage_two(store, quoted, task or "", result)
     return result
 
 
@@ -98,48 +95,61 @@ def step(store: Store) -> tuple[str, list[str]]:
     return summary, [one_line(f"{one} and {other} seem to contradict each other{more}; see `efm reason`.")]
 
 
-def _compare(store: Store, records: Mapping[str, Record], result: Reasoning) -> None:
+def _stage_one(store: Store, records: Live, parts: Collection[str]) -> tuple[Reasoning, dict[str, Record]]:
+    """The findings, and the entries that a language model would be shown."""
+    settings, result = store.config.reasoning, Reasoning()
+    if "contradictions" in parts:
+        _compare(store, records, result)
+    members = relations.members(records if {"correlations", "syntheses"} & set(parts) else [])
+    if "correlations" in parts:
+        result.correlations = relations.correlations(members, settings.correlation_threshold)
+    if "syntheses" in parts:
+        result.syntheses = relations.syntheses(members, records, settings.synthesis_min_group_size)
+    shown = [name for pair in result.to_judge or [] for name in pair.ids]
+    shown += [name for group in result.syntheses or [] for name in group.ids[: len(group.rules)]]
+    return result, {name: records[name] for name in shown}
+
+
+def _compare(store: Store, records: Live, result: Reasoning) -> None:
     result.contradictions, result.duplicates, result.to_judge = [], [], []
     if not store.config.reasoning.contradiction_detection:
         result.notices.append("Contradictions are not looked for: reasoning.contradiction_detection is off.")
         return
-    by_age = sorted(records.values(), key=lambda record: record.created_at or "")
-    compared = survey(store, [Claim(record) for record in by_age], vectors=True)
-    for pair in sorted(compared, key=lambda pair: -pair.closeness):
-        if pair.verdict.kind == "contradiction":
-            result.contradictions.append(_pair(records, pair))
-        elif pair.verdict.kind == "duplicate":
-            result.duplicates.append(list(pair.ids))
-    result.to_judge = [_pair(records, pair) for pair in _shortlist(records, compared)]
-
-
-def _shortlist(records: Mapping[str, Record], compared: Sequence[Compared]) -> list[Compared]:
-    """The open pairs that stand out most. A pair that someone has linked has been looked at."""
+    by_age = sorted(((record.created_at or "", Claim(record)) for record in records), key=itemgetter(0))
+    sure, unsettled = [], []
     nearest: dict[str, float] = defaultdict(float)
-    for pair in compared:
+    for pair in survey(store, [claim for _, claim in by_age], vectors=True):
         for name in pair.ids:
             nearest[name] = max(nearest[name], pair.closeness)
+        if pair.verdict.kind in _SURE:
+            sure.append(pair)
+        elif pair.verdict.reason != APART and _promise(pair, nearest):  # it can only fall from here
+            unsettled.append(pair)
+    for pair in sorted(sure, key=lambda pair: (-pair.closeness, pair.ids)):
+        if pair.verdict.kind == "contradiction":
+            result.contradictions.append(_pair(records, pair))
+        else:
+            result.duplicates.append(list(pair.ids))
+    unsettled = sorted((pair for pair in unsettled if _promise(pair, nearest)), key=attrgetter("ids"))
+    unsettled.sort(key=lambda pair: _promise(pair, nearest), reverse=True)
+    # A pair that someone has linked has been looked at.
+    unseen = (pair for pair in unsettled if not _linked(*(records[name] for name in pair.ids)))
+    result.to_judge = [_pair(records, pair) for pair in islice(unseen, min(len(by_age), MOST_TO_JUDGE))]
 
-    def promise(pair: Compared) -> float:
-        # A loose paraphrase that is an entry's best match outranks one of many lookalikes.
-        standing = pair.closeness / (min(nearest[name] for name in pair.ids) or 1)
-        return (pair.closeness + _DOUBT_BONUS * (pair.verdict.kind == "doubt")) * standing**2
 
-    unsettled = [
-        pair
-        for pair in compared
-        if pair.verdict.kind not in _SURE and pair.verdict.reason != APART
-        if promise(pair) >= (_FAINT_BY_MEANING if pair.by_meaning else _FAINT_BY_WORDS)
-        if not _linked(*(records[name] for name in pair.ids))
-    ]
-    return sorted(unsettled, key=promise, reverse=True)[: min(len(records), MOST_TO_JUDGE)]
+def _promise(pair: Compared, nearest: Mapping[str, float]) -> float:
+    """How far an open pair stands out; 0 if it is too faint. `nearest` is each entry's best closeness."""
+    # A loose paraphrase that is an entry's best match outranks one of many lookalikes.
+    standing = pair.closeness / (min(nearest[pair.ids[0]], nearest[pair.ids[1]]) or 1)
+    promise = (pair.closeness + _DOUBT_BONUS * (pair.verdict.kind == "doubt")) * standing**2
+    return promise if promise >= (_FAINT_BY_MEANING if pair.by_meaning else _FAINT_BY_WORDS) else 0.0
 
 
 def _linked(one: Record, other: Record) -> bool:
     return other.id in links.targets(one) or one.id in links.targets(other)
 
 
-def _pair(records: Mapping[str, Record], pair: Compared) -> Pair:
+def _pair(records: Live, pair: Compared) -> Pair:
     older, newer = (records[name] for name in pair.ids)
     reason = pair.verdict.reason or "they are close in wording or meaning"
     if pair.verdict.kind == "doubt" and not reason.startswith("alike"):

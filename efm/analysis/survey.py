@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from efm.core.record import Record
 from efm.store import Store
 from efm.text.claims.claim import Claim
 from efm.text.claims.verdict import Verdict, judge
 
 if TYPE_CHECKING:
-    from efm.analysis.nearest import Pair
+    from efm.providers.embedding import Vectors
 
 # TF-IDF cosine under which no pair is a sure finding, so that its sentences need not be read.
 _WORTH_READING = 0.1
-# The mean cosine of fewer vectors than this says more about the entries than the model, so it counts less.
-_ENOUGH_FOR_BASELINE = 20
-_USUAL_BASELINE = 0.2  # a little over the mean cosine of one project's entries with the default model
+_AT_ONCE = 10_000  # pairs
+_KEPT_READ = 25_000  # claims
 
 
 class Compared(NamedTuple):
@@ -29,68 +29,67 @@ class Compared(NamedTuple):
     by_meaning: bool
 
 
-class Nearness(NamedTuple):
-    cosine: float
-    scaled: float  # 0 for two entries taken at random, whichever model made the vectors
-
-
-def live_records(store: Store) -> list[Record]:
-    return [record for record in store.records() if not record.archived]
-
-
-def live_claims(store: Store) -> list[Claim]:
-    return store.read(lambda index: [Claim(record) for record in index.records() if not record.archived])
-
-
 def survey(
     store: Store, claims: Sequence[Claim], *, vectors: bool = False, threshold: float | None = None
-) -> list[Compared]:
-    """The verdict on each pair of neighbours. `threshold` replaces the settings' likeness of a duplicate."""
+) -> Iterator[Compared]:
+    """The verdict on each pair of neighbours. `threshold` replaces the settings' likeness of a duplicate.
+
+    A large store has half a million pairs, so they wait in arrays, and a caller keeps only those it needs.
+    """
     if len(claims) < 2:
-        return []
-    from efm.analysis.nearest import Words  # numpy is slow to import, and a run after one save needs none
+        return
+    import numpy as np  # slow to import, and a run after one save needs none
+
+    from efm.analysis.nearest import Meanings, Words
 
     words = Words([claim.topic() for claim in claims])
-    by_words = words.pairs()
-    by_meaning = _by_meaning(store, claims, list(by_words)) if vectors else {}
+    pairs, by_words = words.pairs()
+    by_meaning, baseline = np.full(len(pairs), np.nan), 0.0
+    if stored := _stored_vectors(store) if vectors else None:
+        meanings = Meanings([claim.id for claim in claims], *stored)
+        more = meanings.pairs_beyond(pairs)
+        pairs = np.concatenate([pairs, more])
+        by_words = np.concatenate([by_words, [words.cosine(*pair.tolist()) for pair in more]])
+        by_meaning, baseline = meanings.cosines(pairs), meanings.baseline
+        del meanings, stored
+    del words
+
+    def rows() -> Iterator[tuple[Claim, Claim, float, float]]:
+        for at in range(0, len(pairs), _AT_ONCE):
+            columns = (column[at : at + _AT_ONCE].tolist() for column in (*pairs.T, by_words, by_meaning))
+            for one, other, lexical, cosine in zip(*columns, strict=True):
+                yield claims[one], claims[other], lexical, cosine
+
     threshold = store.config.automation.dedup_threshold if threshold is None else threshold
-    unread = Verdict("distinct", "", 0.0)
-    found = []
-    pairs = list(dict.fromkeys([*by_words, *by_meaning]))
-    last_use = {row: pair for pair in pairs for row in pair}
-    for pair in pairs:
-        one, other = claims[pair[0]], claims[pair[1]]
-        lexical = by_words.get(pair) or words.cosine(*pair)
-        near = by_meaning.get(pair)
-        same = near is not None and near.cosine >= store.config.embedding.dedup_threshold
-        worth = lexical >= _WORTH_READING or one.statement == other.statement
-        verdict = judge(one, other, threshold=threshold, same_meaning=same) if worth else unread
-        closeness = (lexical + 2 * near.scaled) / 3 if near else lexical
-        found.append(Compared((one.id, other.id), verdict, closeness, near is not None))
-        for row in pair:
-            if last_use[row] is pair:
-                claims[row].release()
-    return sorted(found, key=lambda compared: compared.ids)
+    same, unread = store.config.embedding.dedup_threshold, Verdict("distinct", "", 0.0)
+    read = _Read()
+    for one, other, lexical, cosine in rows():
+        verdict = unread
+        if lexical >= _WORTH_READING or one.statement == other.statement:
+            verdict = judge(one, other, threshold=threshold, same_meaning=cosine >= same)
+            read.note(one, other)
+        near = not math.isnan(cosine)
+        closeness = (lexical + 2 * max(0.0, (cosine - baseline) / (1 - baseline))) / 3 if near else lexical
+        yield Compared((one.id, other.id), verdict, closeness, near)
 
 
-def _by_meaning(store: Store, claims: Sequence[Claim], wanted: list[Pair]) -> dict[Pair, Nearness]:
-    """The wanted pairs and each entry's nearest by vector, so far as both have one. No model is loaded."""
-    from efm.analysis.nearest import vector_pairs
+def _stored_vectors(store: Store) -> tuple[list[str], Vectors] | None:
+    """No model is loaded."""
     from efm.store import vectors
 
-    if not store.config.embedding.enabled or (stored := vectors.matrix(store)) is None:
-        return {}
-    ids, matrix = stored
-    positions = {claim.id: position for position, claim in enumerate(claims)}
-    position_of = {row: positions[name] for row, name in enumerate(ids) if name in positions}
-    row_of = {position: row for row, position in position_of.items()}
-    pairs = [(a, b) for a, b in wanted if a in row_of and b in row_of]
-    for one, other in vector_pairs(matrix):
-        if one in position_of and other in position_of:
-            first, second = sorted((position_of[one], position_of[other]))
-            pairs.append((first, second))
-    mean = matrix.mean(axis=0)
-    trust = min(1.0, len(ids) / _ENOUGH_FOR_BASELINE)
-    baseline = trust * min(float(mean @ mean), 0.9) + (1 - trust) * _USUAL_BASELINE
-    cosines = {(a, b): float(matrix[row_of[a]] @ matrix[row_of[b]]) for a, b in pairs}
-    return {pair: Nearness(c, max(0.0, (c - baseline) / (1 - baseline))) for pair, c in cosines.items()}
+    return vectors.matrix(store) if store.config.embedding.enabled else None
+
+
+class _Read:
+    """The claims whose sentences have been read. Only the latest keep the result, which is large."""
+
+    def __init__(self) -> None:
+        self._claims: OrderedDict[Claim, None] = OrderedDict()
+
+    def note(self, *claims: Claim) -> None:
+        for claim in claims:
+            if claim.is_read:
+                self._claims[claim] = None
+                self._claims.move_to_end(claim)
+        while len(self._claims) > _KEPT_READ:
+            self._claims.popitem(last=False)[0].release()

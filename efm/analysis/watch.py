@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from efm import __version__
 from efm.analysis import neighbours
+from efm.analysis.live import Live
 from efm.analysis.progress import Progress
-from efm.analysis.survey import live_claims, survey
+from efm.analysis.survey import survey
 from efm.index.listings import short_digests
 from efm.store import Store
+from efm.text.claims.claim import Claim
 
 _KINDS = ("duplicate", "contradiction")
 # Looking one entry up in the index costs about as much as this many entries do in a whole survey.
@@ -46,8 +48,9 @@ def _catch_up(store: Store, progress: Progress) -> None:
     if not changed and len(marks) == len(progress.seen):
         return
     if len(changed) * _LOOKUP_COST > max(len(marks), _LOOKUP_COST**2):
+        compared = survey(store, store.read(lambda index: [Claim(record) for record in Live(index)]))
         found: set[tuple[str, tuple[str, str]]] = {
-            (pair.verdict.kind, _ordered(*pair.ids)) for pair in survey(store, live_claims(store))
+            (pair.verdict.kind, _ordered(*pair.ids)) for pair in compared if pair.verdict.kind in _KINDS
         }
     else:
         found = {(kind, ids) for kind, ids in _around(store, changed) if all(name in marks for name in ids)}

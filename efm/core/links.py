@@ -32,9 +32,10 @@ class Names:
     """Finds an entry by its id, its title or one of its `_meta.aliases`, in any letter case."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        ordered = sorted(records, key=lambda record: not record.deprecated)  # a live entry wins a name
-        self._ids = {_key(name): record.id for record in ordered for name in _names(record)}
-        self._ids.update({_key(record.id): record.id for record in ordered})
+        named = [(record.deprecated, record.id, _names(record)) for record in records]
+        named.sort(key=lambda entry: not entry[0])  # a live entry wins a name
+        self._ids = {_key(name): entry_id for _, entry_id, names in named for name in names}
+        self._ids.update({_key(entry_id): entry_id for _, entry_id, _ in named})
 
     def resolve(self, target: str) -> str | None:
         """A vault's link may spell out its note's folder and ending."""

@@ -80,17 +80,17 @@ def test_twins_are_found_where_every_word_is_common():
     pick = random.Random(2).sample
     topics = [pick(NOUNS, 7) for _ in range(3000)]
     topics += [[*topics[n], f"rare{n}"] for n in range(100)]
-    found = Words(topics).pairs()
-    assert all((n, 3000 + n) in found for n in range(100))
+    found = Words(topics).pairs()[0].tolist()
+    assert all([n, 3000 + n] in found for n in range(100))
 
 
 def test_near_vectors_are_found_across_leaves():
     generator = np.random.default_rng(3)
     matrix = generator.normal(size=(4200, 32)).astype(np.float32)
     matrix[-100:] = matrix[:100] + 0.3 * generator.normal(size=(100, 32))
-    found = vector_pairs(matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
-    assert sum((n, 4100 + n) in found for n in range(100)) >= 95
-    assert vector_pairs(matrix[:1]) == set() and vector_pairs(matrix[:2]) == {(0, 1)}
+    found = vector_pairs(matrix / np.linalg.norm(matrix, axis=1, keepdims=True)).tolist()
+    assert sum([n, 4100 + n] in found for n in range(100)) >= 95
+    assert vector_pairs(matrix[:1]).tolist() == [] and vector_pairs(matrix[:2]).tolist() == [[0, 1]]
 
 
 def test_an_unknown_step_is_refused_with_the_valid_ones(repo):

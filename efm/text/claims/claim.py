@@ -54,6 +54,10 @@ class Claim:
     def mentioned(self) -> set[str]:
         return self.stated | self.titled
 
+    @property
+    def is_read(self) -> bool:
+        return "rule" in vars(self)
+
     def release(self) -> None:
         """Let go of what was read, which takes several times the room of the text."""
         for name in ("rule", "heading", "stated", "titled", "mentioned"):
