@@ -102,7 +102,8 @@ class Matcher:
             holders = self._index.holders((cue.terms[a][0], cue.terms[b][0]), _MOST_HOLDERS)
             clues.append((holders, max(pairs[a, b], 0) / 2))
         named = [(holders, self._score_name(name)) for name, holders in self._namers.items()]
-        return _best(clues, self._bar / 5 / self._worth) + _best(named, self._bar / 3)
+        # In a long text every entry has some of the words, and it takes more of them to pass the bar.
+        return _best(clues, self._bar / 5 / min(self._worth, self._worth**2)) + _best(named, self._bar / 3)
 
     def _weigh(self, key: str) -> float:
         """The evidence that one shared word gives."""
