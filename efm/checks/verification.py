@@ -25,26 +25,30 @@ if TYPE_CHECKING:
 Row = tuple[str, str, str | None, str]
 DOUBTFUL = ("changed", "gone")
 _MOST_NOTICES = 3
+_AT_ONCE = 20_000  # entries; as records, that many take 150 MB
 
 
 def refresh(store: Store) -> list[str]:
     """Verify again the entries whose cited files have changed. Returns notices of new doubts."""
     with store.reading() as index:
         due, known, tree = _due(store.project, index)
-        records, versions = index.many(sorted(due)), listings.digests(index)
-    if not records:
-        return []
-    found = check_evidence(store, records, versions, explain=False, tree=tree)
-    doubts = [
-        (record, evidence)
-        for record in records
-        for evidence in found[record.id]
-        if evidence.state in DOUBTFUL and (record.id, evidence.source) not in known and not record.archived
-    ]
+    names, doubts = sorted(due), []
+    for start in range(0, len(names), _AT_ONCE):
+        with store.reading() as index:
+            records, versions = index.many(names[start : start + _AT_ONCE]), listings.digests(index)
+        last = start + _AT_ONCE >= len(names)
+        found = check_evidence(store, records, versions, explain=False, tree=tree if last else None)
+        doubts += [
+            (record.id, evidence)
+            for record in records
+            for evidence in found[record.id]
+            if evidence.state in DOUBTFUL and (record.id, evidence.source) not in known
+            if not record.archived
+        ]
     notices = [
-        f"The evidence of {record.id} {'has changed' if evidence.state == 'changed' else 'is gone'}: "
-        f"{one_line(evidence.now or evidence.source, 120)}. See `efm verify {record.id}`."
-        for record, evidence in doubts[:_MOST_NOTICES]
+        f"The evidence of {name} {'has changed' if evidence.state == 'changed' else 'is gone'}: "
+        f"{one_line(evidence.now or evidence.source, 120)}. See `efm verify {name}`."
+        for name, evidence in doubts[:_MOST_NOTICES]
     ]
     if more := len(doubts) - len(notices):
         notices.append(f"The same holds for {count(more, 'more source')}. See `efm verify`.")
