@@ -23,7 +23,18 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's memory, git settings, keys or providers."""
     for name in list(os.environ):
         if name.startswith(
-            ("EFM_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OLLAMA_", "GIT_")
+            (
+                "EFM_",
+                "CLAUDE",
+                "CODEX_",
+                "COPILOT_",
+                "ANTHROPIC_",
+                "OPENAI_",
+                "GOOGLE_",
+                "GEMINI_",
+                "OLLAMA_",
+                "GIT_",
+            )
         ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command compiles EFM again

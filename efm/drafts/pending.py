@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from efm.core import claude_env, files, times
+from efm.core import agent_env, files, times
 from efm.core.errors import InvalidError, NotFoundError
 from efm.core.lock import FileLock
 from efm.core.notices import Notice
@@ -145,7 +145,7 @@ class Drafts:
         """Save the drafts, all or none."""
         drafts = self.find(names)
         approval = {"approved_by": self._store.intake.author, "approved_at": times.stamp()}
-        if claude_env.current_session() and not self._store.config.automation.human_review_required:
+        if agent_env.current_session() and not self._store.config.automation.human_review_required:
             approval = {}  # the agent saves, and nobody was asked
         entries = [recheck(self._store, draft, {}, approval) for draft in drafts]
         with saving(self._store) as save:

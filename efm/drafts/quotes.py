@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from efm.core.claude_env import current_session
+from efm.core.agent_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.git import git
 from efm.core.project import Project

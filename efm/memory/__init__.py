@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from efm.agents.claude import transcripts
-from efm.core.claude_env import current_session
+from efm.core.agent_env import current_session
 from efm.core.errors import EfmError, InvalidError
 from efm.core.project import Project
 from efm.memory.results import Dossier, Entries, Saved, drafted, entry_of, saved

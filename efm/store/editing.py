@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from efm.core import limits
-from efm.core.claude_env import current_session
+from efm.core.agent_env import current_session
 from efm.core.errors import InvalidError
 from efm.core.record import Record, is_private_to
 from efm.core.screening import ALLOWED, secrets_in

@@ -6,7 +6,7 @@ import os
 from itertools import pairwise
 
 from efm.agents.claude.install import wiring
-from efm.core import claude_env, globs, quick
+from efm.core import agent_env, globs, quick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ def _inline(text: str) -> Json:
 
 def _options(session: str) -> dict[str, str]:
     """The client's own, which no payload has. Only Linux shows them without starting a program."""
-    if session != claude_env.current_session() or not (pid := os.environ.get("CLAUDE_PID", "")).isdigit():
+    pid = os.environ.get("CLAUDE_PID", "")
+    if session != os.environ.get(agent_env.SESSION_VARIABLES["claude"]) or not pid.isdigit():
         return {}
     try:
         with open(f"/proc/{pid}/cmdline", "rb") as file:

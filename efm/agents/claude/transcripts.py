@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.core import claude_env, files, quick
+from efm.core import agent_env, files, quick
 from efm.core.errors import StorageError
 from efm.core.project import Project
 
@@ -78,7 +78,7 @@ def _note(project: Project, session: str) -> str:
 
 
 def _projects() -> str:
-    return os.path.join(claude_env.config_folder(), "projects")
+    return os.path.join(agent_env.claude_folder(), "projects")
 
 
 def _checkouts(project: Project) -> set[str]:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from efm.capture import marks
 from efm.capture.candidate import candidate, excerpt, sentences
 from efm.capture.documents import discovery, reports
-from efm.core import claude_env
+from efm.core import agent_env
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
 from efm.core.git import git
@@ -35,7 +35,7 @@ _TYPES = {"feedback": "lesson", "project": "fact", "reference": "fact"}  # `user
 
 
 def folder(project: Project, notices: list[str]) -> Path:
-    home = Path(claude_env.config_folder())
+    home = Path(agent_env.claude_folder())
     checkout = Path(project.main_store()).parent
     root = next((top for top in (checkout, *checkout.parents) if (top / ".git").exists()), checkout)
     # A cloned repository must not choose what is read from this machine, so only the user's own files count.

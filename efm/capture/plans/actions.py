@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from efm.capture.plans import plan_files, plan_work
 from efm.capture.plans.harvest import harvest
 from efm.capture.plans.plan_files import Plan
-from efm.core.claude_env import current_session
+from efm.core.agent_env import current_session
 from efm.core.errors import InvalidError, NotFoundError
 from efm.store import Store
 

@@ -10,7 +10,7 @@ from efm.agents.claude.install import local_settings, wiring
 from efm.agents.claude.install.receipt import Receipt
 from efm.agents.claude.install.settings_file import SettingsFile
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
-from efm.core import claude_env
+from efm.core import agent_env
 from efm.core.errors import InvalidError
 from efm.core.project import Project
 from efm.store.setup.changes import Changes
@@ -86,4 +86,4 @@ def _ignored_warning(project: Project) -> str | None:
 
 def _is_the_users(project: Project) -> bool:
     """In the home folder, the file holds the user's settings for every project."""
-    return os.path.realpath(project.absolute(".claude")) == os.path.realpath(claude_env.config_folder())
+    return os.path.realpath(project.absolute(".claude")) == os.path.realpath(agent_env.claude_folder())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from efm.core import claude_env, quick
+from efm.core import agent_env, quick
 from efm.core.files import read_text
 from efm.core.project import Project, asset
 
@@ -81,7 +81,7 @@ def settings_files(project: Project) -> Iterator[str]:
     if (main := project.main_store()) != project.store:
         yield Project(os.path.dirname(main)).absolute(LOCAL_SETTINGS)
     yield project.absolute(SHARED_SETTINGS)
-    yield os.path.join(claude_env.config_folder(), "settings.json")
+    yield os.path.join(agent_env.claude_folder(), "settings.json")
 
 
 def read_settings(path: str) -> Json:
