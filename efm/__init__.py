@@ -24,6 +24,8 @@ __all__ = [
     "Page",
     "Reasoning",
     "Results",
+    "ReviewItem",
+    "ReviewQueue",
     "Saved",
     "Setup",
     "StorageError",
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from efm.core.notices import Notice
     from efm.memory import Memory
     from efm.memory.results import Dossier, Entries, Saved
+    from efm.memory.review_queue import ReviewItem, ReviewQueue
     from efm.schema.entry import Entry
     from efm.search.query import Hit, Results
 else:
@@ -65,6 +68,8 @@ else:
         "Dossier": "memory.results",
         "Entries": "memory.results",
         "Saved": "memory.results",
+        "ReviewItem": "memory.review_queue",
+        "ReviewQueue": "memory.review_queue",
         "Entry": "schema.entry",
         "Hit": "search.query",
         "Results": "search.query",

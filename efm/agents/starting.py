@@ -5,7 +5,7 @@ from __future__ import annotations
 from efm.agents.turn import Turn
 from efm.core.text import count, one_line
 from efm.delivery.context import Context, prune
-from efm.drafts.listing import count_pending
+from efm.drafts.listing import count_pending, expiry_notices
 from efm.store import health, jobs
 from efm.store.failures import failures
 
@@ -94,7 +94,7 @@ def _concerns(call: Call, index: Index | None) -> list[str]:
         found.append(f"hooks are missing from the settings: {', '.join(missing)} (`efm init`)")
     if drafts := count_pending(project, call.config):
         found.append(f"{count(drafts, 'draft')} to review (`efm review`)")
-    return found
+    return found + expiry_notices(project, call.config, once=True)
 
 
 def _listed(found: list[str]) -> list[str]:

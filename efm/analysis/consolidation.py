@@ -169,7 +169,7 @@ def _unused_id(store: Store, entry: Json, ids: list[str]) -> str:
 
 def restore(store: Store, ids: Iterable[str]) -> list[tuple[Record, bool]]:
     """Bring entries back, which may undo a consolidation. Also says of each whether anything was written."""
-    live = {"superseded_by": None, "archived": None}
+    live = {"superseded_by": None, "archived": None, "withdrawn": None}
     with editing.saving_each(store, ids) as found:
         restored = [editing.change(save, record.id, {"deprecated": False}, live) for record, save in found]
         for successor, save in {record.superseded_by: save for record, save in found}.items():

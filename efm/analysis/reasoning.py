@@ -133,7 +133,7 @@ def _compare(store: Store, records: Live, result: Reasoning) -> None:
     unsettled = sorted((pair for pair in unsettled if _promise(pair, nearest)), key=attrgetter("ids"))
     unsettled.sort(key=lambda pair: _promise(pair, nearest), reverse=True)
     # A pair that someone has linked has been looked at.
-    unseen = (pair for pair in unsettled if not _linked(*(records[name] for name in pair.ids)))
+    unseen = (pair for pair in unsettled if not links.are_linked(*(records[name] for name in pair.ids)))
     result.to_judge = [_pair(records, pair) for pair in islice(unseen, min(len(by_age), MOST_TO_JUDGE))]
 
 
@@ -143,10 +143,6 @@ def _promise(pair: Compared, nearest: Mapping[str, float]) -> float:
     standing = pair.closeness / (min(nearest[pair.ids[0]], nearest[pair.ids[1]]) or 1)
     promise = (pair.closeness + _DOUBT_BONUS * (pair.verdict.kind == "doubt")) * standing**2
     return promise if promise >= (_FAINT_BY_MEANING if pair.by_meaning else _FAINT_BY_WORDS) else 0.0
-
-
-def _linked(one: Record, other: Record) -> bool:
-    return other.id in links.targets(one) or one.id in links.targets(other)
 
 
 def _pair(records: Live, pair: Compared) -> Pair:

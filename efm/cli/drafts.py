@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, say_remarks
+from efm.cli.common import command, examples, label, memory, print_json, say, say_entry, say_remarks, warn
 from efm.cli.completion import complete_draft, complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries
 from efm.core.record import Record
@@ -24,7 +24,7 @@ every_draft = click.option("--all", "everything", is_flag=True, help="Every pend
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 @click.pass_context
 def drafts(context: click.Context, as_json: bool) -> None:
-    """Propose, list, show, approve or reject drafts.
+    """Propose, list, show, approve, reject or restore drafts.
 
     A draft is an entry that waits for a person. An ID can be shortened to its last characters.
     """
@@ -56,12 +56,22 @@ def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> Non
 
 
 @command("list", group=drafts, example="efm drafts list")
-def list_(as_json: bool) -> None:
+@click.option("--expired", is_flag=True, help="List those that expired unreviewed.")
+def list_(expired: bool, as_json: bool) -> None:
     """List the pending drafts, oldest first."""
-    pending = memory().drafts()
-    _report(pending, "", as_json)
+    from efm.core.project import Project
+    from efm.drafts.listing import expiry_notices
+    from efm.store import Store
+
+    opened = memory()
+    listed = opened.drafts(expired=expired)
+    _report(listed, "", as_json)
     if not as_json:
-        say(f"{count(len(pending), 'draft')} to go through with `efm review`." if pending else "No drafts.")
+        step = "to bring back with `efm drafts restore`" if expired else "to go through with `efm review`"
+        say(f"{count(len(listed), 'draft')} {step}." if listed else f"No {'expired ' * expired}drafts.")
+    project = Project(opened.root)
+    for notice in [] if expired else expiry_notices(project, Store(project).config):
+        warn(notice)
 
 
 @command(group=drafts, example="efm drafts show 5d2e77b1")
@@ -96,16 +106,26 @@ def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any)
 @command(group=drafts, example="efm drafts reject 5d2e77b1")
 @draft_ids
 @every_draft
-def reject(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+@click.option("--expired", is_flag=True, help="With --all: every expired draft instead.")
+def reject(ids: tuple[str, ...], everything: bool, expired: bool, as_json: bool) -> None:
     """Delete drafts; they are not proposed again."""
     opened = memory()
-    _report(opened.reject(*_chosen(opened, ids, everything)), "Rejected", as_json)
+    _report(opened.reject(*_chosen(opened, ids, everything, expired=expired)), "Rejected", as_json)
 
 
-def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool) -> list[str]:
+@command(group=drafts, example="efm drafts restore 5d2e77b1\nefm drafts restore --all")
+@draft_ids
+@click.option("--all", "everything", is_flag=True, help="Every expired draft.")
+def restore(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Bring back drafts that expired unreviewed."""
+    opened = memory()
+    _report(opened.restore_drafts(*_chosen(opened, ids, everything, expired=True)), "Restored", as_json)
+
+
+def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool, *, expired: bool = False) -> list[str]:
     if bool(ids) == everything:
         raise click.UsageError("Give either the IDs of drafts, or --all.")
-    return list(ids) or [draft.id for draft in opened.drafts()]
+    return list(ids) or [draft.id for draft in opened.drafts(expired=expired)]
 
 
 def _report(entries: Entries, done: str, as_json: bool) -> None:
@@ -124,6 +144,7 @@ def say_dossier(dossier: Dossier) -> None:
     draft = Record(dossier.entry.to_dict())
     bullets = [bullet for bullet in draft.content if bullet != draft.rule]
     say_entry({**draft.data, "source": [], "content": bullets})
+    say(f"  Would apply to: {one_line(dossier.reach)}")
     for notice in dossier.remarks:
         say(f"  {one_line(notice.text)}", fg="yellow" if notice.kind == "warning" else None)
     proposal = proposal_of(draft)

@@ -51,3 +51,7 @@ def _names(record: Record) -> list[str]:
 
 def _key(name: str) -> str:
     return " ".join(name.casefold().split())
+
+
+def are_linked(one: Record, other: Record) -> bool:
+    return other.id in targets(one) or one.id in targets(other)

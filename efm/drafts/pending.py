@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from efm.core import agent_env, files, times
@@ -51,12 +53,35 @@ class Drafts:
         drafts = {draft.id: draft for path, draft in self._files() if not self._is_expired(path)}
         return sorted(drafts.values(), key=lambda draft: str(draft.meta.get("capture_timestamp")))
 
+    def expired(self) -> list[Record]:
+        """Those that waited too long, unless they have been proposed again."""
+        pending = {draft.id for draft in self.pending()}
+        return list({d.id: d for _, d in self._expired_files() if d.id not in pending}.values())
+
+    def expiring(self) -> dict[str, datetime]:
+        """By id, when each draft will expire, if that is soon."""
+        lifetime = self._store.config.v3.draft_auto_expire_days
+        return {
+            draft.id: made + timedelta(days=lifetime)
+            for path, draft in self._files()
+            if listing.expires_soon(path, self._store.config)
+            if (made := times.parse_or_none(str(draft.meta.get("capture_timestamp"))))
+        }
+
+    def remark_on_expiry(self) -> None:
+        notices = listing.expiry_notices(self._store.project, self._store.config)
+        self._store.notices += [Notice("warning", text) for text in notices]
+
     def get(self, name: str) -> Record:
         return self.find([name])[0]
 
-    def find(self, names: list[str]) -> list[Record]:
-        """Each draft by its id, by an end of its id that no other has, or by its file's name."""
-        live = [(path, draft) for path, draft in self._files() if not self._is_expired(path)]
+    def find(self, names: list[str], *, expired: bool = False) -> list[Record]:
+        """Each draft by its id, by an end of its id that no other has, or by its file's name.
+
+        With `expired`, those are found too.
+        """
+        live = self._expired_files() if expired else []
+        live += [(path, draft) for path, draft in self._files() if not self._is_expired(path)]
         found = {}
         for name in map(str.strip, names):
             exact = {
@@ -67,7 +92,10 @@ class Drafts:
             ends = {d.id: d for _, d in live if len(name) >= 4 and d.id.endswith(name.lower())}
             if len(matches := exact or ends) != 1:
                 trouble = "More than one draft ends in" if matches else "There is no pending draft"
-                raise NotFoundError(f"{trouble} {one_line(name, 120)!r}. `efm drafts list` shows the ids.")
+                step = "`efm drafts list` shows the ids."
+                if len(name) >= 4 and not matches and any(d.id.endswith(name) for d in self.expired()):
+                    step = f"It has expired: `efm drafts restore {name}` brings it back."
+                raise NotFoundError(f"{trouble} {one_line(name, 120)!r}. {step}")
             found.update(matches)
         return list(found.values())
 
@@ -166,15 +194,35 @@ class Drafts:
 
     def reject(self, names: list[str]) -> list[Record]:
         """Delete the drafts, and see that they are not proposed again."""
-        drafts = self.find(names)
+        drafts = self.find(names, expired=True)
         with self._locked():
             draft_repeats.remember(self._store, drafts)
             self._delete(drafts)
         return drafts
 
+    def restore(self, names: list[str]) -> list[Record]:
+        """Make expired drafts pending again. These, and any that had not expired yet, get their full time."""
+        with self._locked():
+            drafts = [file_format.pending(draft) for draft in self.find(names, expired=True)]
+            for draft in drafts:
+                old = [path for path, each in self._every_file() if each.id == draft.id]
+                file_format.write(self._folder, draft)
+                for path in old:
+                    files.remove(path)
+        return drafts
+
+    def files_of(self, draft_id: str) -> list[tuple[str, Record]]:
+        return [(path, draft) for path, draft in self._files() if draft.id == draft_id]
+
+    def put_back(self, earlier: list[tuple[str, Record]]) -> None:
+        """Write again what `files_of` gave."""
+        for path, draft in earlier:
+            with self._locked():
+                file_format.rewrite(path, draft)
+
     def forget(self, entry_id: str) -> None:
         """For `purge`: delete any draft with this id, or made to replace it."""
-        for path, draft in self._files():
+        for path, draft in self._every_file():
             if entry_id in (draft.id, *replaced_by(draft)):
                 files.remove(path)
 
@@ -217,23 +265,34 @@ class Drafts:
 
     def _delete(self, drafts: list[Record]) -> None:
         ids = {draft.id for draft in drafts}
-        for path, draft in self._files():
+        for path, draft in self._every_file():
             if draft.id in ids:
                 files.remove(path)
 
     def _locked(self) -> AbstractContextManager[None]:
-        """For writing, which is also when expired drafts are deleted."""
+        """For writing, which is also when expired drafts are set aside."""
         files.private_folder(self._folder)
         for path in filter(self._is_expired, listing.paths(self._store.project)):
-            files.remove(path)
+            aside = files.private_folder(listing.expired_folder(self._store.project))
+            with suppress(FileNotFoundError):  # another process has moved it
+                shutil.move(path, os.path.join(aside, os.path.basename(path)))
         return FileLock(os.path.join(self._folder, ".lock"))
 
     def _is_expired(self, path: str) -> bool:
         return listing.is_expired(path, self._store.config)
 
     def _files(self) -> list[tuple[str, Record]]:
+        return self._read(listing.paths(self._store.project))
+
+    def _expired_files(self) -> list[tuple[str, Record]]:
+        return self._read(listing.expired_paths(self._store.project, self._store.config))
+
+    def _every_file(self) -> list[tuple[str, Record]]:
+        return self._files() + self._expired_files()
+
+    def _read(self, paths: list[str]) -> list[tuple[str, Record]]:
         found = []
-        for path in listing.paths(self._store.project):
+        for path in paths:
             try:
                 found.append((path, file_format.read(path)))
             except InvalidError as error:

@@ -6,14 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from efm.core import globs
 from efm.core.errors import InvalidError
 from efm.core.files import read_text
+from efm.core.git import project_files
 from efm.core.notices import Notice
+from efm.core.places import places
 from efm.core.project import Project
 from efm.core.record import Record
 from efm.core.secrets import redact, strip_private
 from efm.core.sources import parse_source
-from efm.core.text import well_formed
+from efm.core.text import count, well_formed
 from efm.drafts import file_format
 from efm.evidence.locate import Locator
 from efm.guards.trial import review_guard
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 
 _EXCERPT_LINES = 8
 _FEWEST_LINES = 4
+_FILES_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,19 @@ def exhibits(project: Project, draft: Record) -> list[Exhibit]:
         Exhibit(each.source, each.state, each.now, *_excerpt(project, each.source, each.now))
         for each in found
     ]
+
+
+def reach(project: Project, draft: Record) -> str:
+    """Where it would apply, in words."""
+    patterns = list(places(draft))
+    if not patterns:
+        return "no file in particular"
+    starts = tuple(map(globs.fixed_prefix, patterns))
+    candidates = (path for path in project_files(project.root) if path.startswith(starts))
+    found = sorted(path for path in candidates if any(globs.matches(pattern, path) for pattern in patterns))
+    shown = ", ".join(found[:_FILES_SHOWN] + ["…"] * (len(found) > _FILES_SHOWN))
+    basis = "its paths cover" if draft.paths else "it cites or names"
+    return f"the {count(len(found), 'file')} that {basis}" + (f": {shown}" if found else " so far")
 
 
 def guard_remarks(project: Project, draft: Record) -> list[Notice]:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Page,
         Reasoning,
         Results,
+        ReviewQueue,
         Setup,
         Verification,
     )
@@ -414,20 +415,21 @@ class Memory:
 
     # Drafts, and where they come from
 
-    def drafts(self) -> Entries:
-        """The pending drafts, oldest first."""
-        return self._with_drafts(lambda drafts: drafts.pending())
+    def drafts(self, *, expired: bool = False) -> Entries:
+        """The pending drafts, oldest first; or those that have `expired`."""
+        return self._with_drafts(lambda drafts: drafts.expired() if expired else drafts.pending())
 
     def draft(self, draft_id: str) -> Dossier:
         """One draft, by its id or by the last characters of that."""
         from efm.drafts.pending import Drafts
-        from efm.drafts.recheck import exhibits, guard_remarks
+        from efm.drafts.recheck import exhibits, guard_remarks, reach
         from efm.drafts.repeats import resembling
 
         store = self._store
         draft = Drafts(store).get(draft_id)
         remarks = guard_remarks(store.project, draft)
-        return Dossier(draft, exhibits(store.project, draft), resembling(store, draft), remarks)
+        evidence, similar = exhibits(store.project, draft), resembling(store, draft)
+        return Dossier(draft, evidence, similar, remarks, reach(store.project, draft))
 
     def propose(
         self, entries: Iterable[Mapping[str, Any]], *, by: str | None = None, dry_run: bool = False
@@ -458,6 +460,10 @@ class Memory:
     def reject(self, *draft_ids: str) -> Entries:
         """Delete drafts. They are not proposed again."""
         return self._with_drafts(lambda drafts: drafts.reject(list(draft_ids)))
+
+    def restore_drafts(self, *draft_ids: str) -> Entries:
+        """Bring back expired drafts. Each then has as long as a new one."""
+        return self._with_drafts(lambda drafts: drafts.restore(list(draft_ids)))
 
     def harvest(
         self, transcript: str | os.PathLike[str], *, full: bool = False, dry_run: bool = False
@@ -584,6 +590,18 @@ class Memory:
         from efm.memory.status import status
 
         return status(Store(self._project, lenient=True))
+
+    def review_queue(
+        self, *, kinds: Collection[str] = (), source: str | None = None, path: str | None = None
+    ) -> ReviewQueue:
+        """All that needs a person, the most severe first: a list of `ReviewItem`.
+
+        `kinds` chooses among "draft", "evidence", "conflict" and "contradiction". `source` is text in a
+        source or in the proposer's name, and `path` a file, folder or glob, from the root.
+        """
+        from efm.memory.review_queue import ReviewQueue
+
+        return ReviewQueue(lambda: self._store, [kinds] if isinstance(kinds, str) else kinds, source, path)
 
     def delivery_counts(self) -> Json:
         """What the hooks have done in this checkout `since` they began to count, and a one-line `summary`."""

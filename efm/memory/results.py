@@ -62,8 +62,8 @@ def drafted(drafts: Iterable[Record], left_out: list[str], notices: list[Notice]
 
 
 class Dossier:
-    """A draft's `entry`, with what a reviewer needs: its `evidence` now, `similar` saved entries, and
-    `remarks` on how its guard fares in today's code."""
+    """A draft's `entry`, with what a reviewer needs: its `evidence` now, `similar` saved entries,
+    `remarks` on how its guard fares in today's code, and the `reach` that it would have."""
 
     def __init__(
         self,
@@ -71,7 +71,9 @@ class Dossier:
         evidence: list[Exhibit],
         similar: Iterable[Record],
         remarks: Iterable[Notice] = (),
+        reach: str = "",
     ) -> None:
+        self.reach = reach
         self.remarks = list(remarks)
         self.entry = entry_of(draft)
         self.evidence = evidence

@@ -8,7 +8,7 @@ from efm.agents.claude import transcripts
 from efm.capture.judge import unattended
 from efm.checks.coverage import Coverage
 from efm.core.text import count
-from efm.drafts.listing import count_pending
+from efm.drafts.listing import count_pending, expiry_notices
 from efm.guards import rulesets
 from efm.index import listings
 from efm.store import Store, health
@@ -30,7 +30,7 @@ def status(store: Store) -> Json:
             "warnings": health.concerns(store, index) + ([index.unusable] if index.unusable else []),
         }
     )
-    report["warnings"] += _uncovered(store)
+    report["warnings"] += _uncovered(store) + expiry_notices(store.project, store.config)
     totals = report.pop("totals")
     counts = {name: totals[name] for name in ("live", "archived", "deprecated", "hard", "guards")}
     return {

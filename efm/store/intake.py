@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # Only EFM sets these. Input that has them, such as the output of `efm show --json`, loses them.
 RESERVED_META = frozenset(
     {"ancestors", "revisions", "version", "tombstone", "purged", "updated_at", "updated_by", "pins"}
-    | {"provenance", "named_files", "scope", "elsewhere", "repository", "consolidates", ALLOWED}
+    | {"provenance", "named_files", "scope", "elsewhere", "repository", "consolidates", "withdrawn", ALLOWED}
 )
 _TEXT_FIELDS = {"title", "content", "rule", "implication"}
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import reduce
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from efm.core import limits, times
@@ -44,6 +46,10 @@ class Save:
         known = self._known(record.id)
         if known and known.entry and self._rank(known.scope) <= self._rank(self.log.scope):
             current = Record(known.entry)
+            if current.deprecated and current.meta.get("withdrawn") and known.scope == self.log.scope:
+                return self._append(
+                    resume(flatten(current.data), known.ancestry), flatten(record.data), known
+                )
             if current.deprecated and not record.deprecated:
                 raise InvalidError(f"{record.id} exists and is deprecated. Run `efm restore {record.id}`.")
             if fields := _differences(record, current):
@@ -84,22 +90,52 @@ class Save:
             self.store.notices.append(Notice("warning", text, entry_id))
         return self._append(head, values, known)
 
-    def _append(self, head: Head, values: Json, known: Folded | None) -> Record:
+    def put_back(self, values: Json, losers: dict[str, list[Head]]) -> None:
+        """Write an earlier state again. With the `losers` of a merge conflict, that is open again too.
+
+        A conflict takes versions that have not seen each other, so each side gets a line of its own.
+        """
+        known = self._known(values["id"])
+        assert known and known.entry
+        now = resume(flatten(known.entry), known.ancestry)
+
+        def line(contested: dict[str, Head], lead: int) -> bytes:
+            # With another value in the parent, each contested field counts as set by this line.
+            parent = Head({**now.values, **dict.fromkeys(contested, "\0")}, dict(now.stamps), now.lineage)
+            parent.stamps.update(dict.fromkeys(contested, (now.revision + lead, "")))
+            version = Head(dict(values), {}, set())
+            for field, side in contested.items():
+                version.take(field, side)
+            return self._line(parent, version.values)
+
+        lines = [line(dict.fromkeys(losers, Head(values, {}, set())), lead=1)]  # the higher revision wins
+        for row in zip_longest(*losers.values()):
+            lines.append(line({field: side for field, side in zip(losers, row, strict=True) if side}, lead=0))
+        self._keep(values["id"], lines, known)
+
+    def _line(self, head: Head, values: Json) -> bytes:
         line = head.successor(
             values, updated_at=times.stamp(precise=True), updated_by=self.store.intake.author
         )
         if len(line) > limits.LINE_BYTES:
             raise InvalidError(f"{values['id']} is past the limit of {limits.LINE_BYTES:,} bytes; shorten it")
+        return line
+
+    def _append(self, head: Head, values: Json, known: Folded | None) -> Record:
+        line = self._line(head, values)
         for target in values.get("links") or ():
             if (other := self._known(target)) and is_private_to(other.scope, self.log.scope):
                 text = f"{target} is private, so teammates cannot follow the link"
                 self.store.notices.append(Notice("warning", text, values["id"]))
-        digest, lines = (known.digest, known.lines) if known else ("", 0)
-        state = State([Version(line)])  # it descends from every head, so it alone is the entry
+        return self._keep(values["id"], [line], known)
+
+    def _keep(self, entry_id: str, lines: list[bytes], known: Folded | None) -> Record:
+        digest, earlier = (known.digest, known.lines) if known else ("", 0)
+        state = State(list(map(Version, lines)))  # they descend from every head, so they alone are the entry
         folded = projection.project_state(
-            self.store.project, self.log, values["id"], state, chain(digest, line), lines + 1
+            self.store.project, self.log, entry_id, state, reduce(chain, lines, digest), earlier + len(lines)
         )
-        self.lines.append(line)
+        self.lines += lines
         self.folded[folded.id] = folded
         assert folded.entry is not None
         return Record(folded.entry)

@@ -17,6 +17,7 @@ _PREVIEWS = {
     "init": ("--dry-run",),
     "uninstall": ("--dry-run",),
     "repair": ("--dry-run",),
+    "review": ("--list",),
     "compact": ("--dry-run", "--stats"),
 }
 # With review on, none of these does more than read, refresh what is derived, or make drafts.

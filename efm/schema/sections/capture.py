@@ -9,7 +9,7 @@ from efm.schema.sections.base import Many, Positive, Section
 
 class Capture(Section):
     draft_auto_expire_days: int = Field(default=7, ge=0)
-    """Days after which an unreviewed draft expires; 0 for never."""
+    """Days after which an unreviewed draft expires, until it is restored; 0 for never."""
     auto_draft_from_conversation: bool = True
     """Harvest drafts from the conversation in the background."""
     harvest_on_compact: bool = True
