@@ -27,7 +27,7 @@ from tools import generate
 HERE = Path(__file__).parent
 PINNED = HERE / "surface.json"
 # Their keys are data, or are pinned elsewhere.
-OPAQUE = {"pins", "changes", "parts", "entry", "_meta"}
+OPAQUE = {"pins", "changes", "parts", "entry", "_meta", "usage", "commands"}
 
 
 def keys(value, prefix=""):
@@ -61,7 +61,7 @@ def results(memory, draft):
         *(memory.evolve(), memory.consolidate(), memory.reason(risks="timeout", parts=PARTS)),
         *(memory.digest("talk.jsonl", everything=True), memory.draft(draft), memory.propose([known])),
         *(memory.propose([known]).remarks[0], memory.update(memory.entries()[0].id, {})),
-        *(memory.init(memory.root, dry_run=True), memory.doctor()),
+        *(memory.init(memory.root, dry_run=True), memory.doctor(), memory.review_queue()),
     ]
 
 
@@ -97,7 +97,8 @@ def outputs(repo):
             "consolidate",
             "reason",
         ),
-        *("reason --risks timeout", "drafts list", f"drafts show {draft}", f"drafts approve {draft}"),
+        *("reason --risks timeout", "review --list", f"drafts restore {draft}", "drafts list"),
+        *(f"drafts show {draft}", f"drafts approve {draft}"),
         *("import NOTES.md --dry-run", "scan", "harvest talk.jsonl", "plan start Work", "plan note Hello"),
         *("plan status", "plan resume", "plan harvest", "plan clear", "sync", "rules", "pipeline"),
         *("add --title New --rule New --source NOTES.md", f"update {second} --tag x", f"archive {second}"),
