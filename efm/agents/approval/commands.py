@@ -25,6 +25,8 @@ _WRITE_WITH = {
     "sqlite3": r"(?is).*\b(insert|update|delete|drop|alter|create|replace|vacuum|import|restore|read)\b.*",
     "git": r"checkout|restore|rm|mv|clean|stash|apply|merge-file|--output.*",
 }
+# These give a command a terminal, in which `efm review` takes keys.
+_TERMINALS = ("script", "expect", "tmux", "screen", "socat")
 # An option whose value is what the program leaves alone.
 _EXCLUDING = r"--(extend-)?(exclude|ignore|skip)(-(dirs?|glob|patterns?))?"
 _WRITES_IN_CODE = (
@@ -33,9 +35,11 @@ _WRITES_IN_CODE = (
 )
 # After a name or a bracket, it is an attribute: `self.memory`.
 _STORE_IN_CODE = rf"(?<![\w)\]?]){re.escape(STORE)}(?![\w(-])[\w./\\-]*"
+_STARTS_IN_CODE = r"subprocess|child_process|spawn|\b(system|popen)\("
 _CONSENTS_IN_CODE = r"\b((revoke_)?consent|allow_(client|remote|download))\s*\("
 _SAVES_IN_CODE = (
-    r"\.(add|update|deprecate|archive|restore|purge|approve|reject|confirm|compact|repair|config)\w*\("
+    r"\.(add|update|deprecate|archive|restore|purge|approve|reject|confirm|compact|repair|config|undo)\w*\("
+    r"|\b(confirm|fix|apply)\s*=(?!=|\s*False)"
 )
 
 
@@ -79,6 +83,8 @@ class Reviewer:
             )
         if program in shell.INTERPRETERS:
             return self._interpreter(arguments, call)
+        if program in _TERMINALS and (reason := self._started("\n".join([" ".join(arguments), call.fed]))):
+            return reason
         if program == "zip" and "-x" in arguments:
             return self._writes(arguments[: arguments.index("-x")])
         if program in ("cp", "rsync") and not any(
@@ -98,6 +104,11 @@ class Reviewer:
                     return efm_calls.objection(arguments, self._review)
         return None
 
+    def _started(self, code: str) -> str | None:
+        """Calls within other code, as one string or as a list of words."""
+        calls = re.findall(r"(?<![\w.-])efm[\"',\s][^\n;|&)\]]*", code)
+        return next(filter(None, (self._wrapped(re.findall(r"[^\"',\s]+", call)) for call in calls)), None)
+
     def _interpreter(self, arguments: list[str], call: Invocation) -> str | None:
         if any(map(_is_efm, arguments)) and not efm_calls.COMMANDS.isdisjoint(arguments):
             return self._wrapped(arguments)
@@ -109,6 +120,8 @@ class Reviewer:
                 return "this program may decide what leaves this machine"
             if self._review and re.search(_SAVES_IN_CODE, code):
                 return "this program may write to the memory's log"
+        if re.search(_STARTS_IN_CODE, code) and (reason := self._started(code)):
+            return reason
         named = re.findall(_STORE_IN_CODE, code) if re.search(_WRITES_IN_CODE, code) else []
         paths = [word for word in arguments if not any(sign in word for sign in "(;\n")]
         return self._wrapped(arguments) or self._writes([*paths, *named])
