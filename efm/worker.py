@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 
-from efm.agents.claude import transcripts
+from efm.agents import conversations as transcripts
 from efm.core import files
 from efm.core.lock import BusyError
 from efm.core.project import Project

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from efm.agents.claude import transcripts
+from efm.agents import conversations as transcripts
 from efm.capture.judge import unattended
 from efm.core.project import Project
 from efm.store import Store, jobs

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from efm.agents.claude import transcripts
+from efm.agents import conversations as transcripts
 from efm.core.agent_env import current_session
 from efm.core.errors import EfmError, InvalidError
 from efm.core.project import Project

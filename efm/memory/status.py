@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from efm.agents.claude import transcripts
+from efm.agents import conversations as transcripts
 from efm.capture.judge import unattended
 from efm.checks.coverage import Coverage
 from efm.core.text import count

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from efm.agents.claude import transcripts
+from efm.agents import conversations as transcripts
 from efm.capture.digest.instruction import LESSONS
 from efm.capture.judge import unattended
 from efm.capture.judge.reply import Lesson
