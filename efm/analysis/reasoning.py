@@ -92,7 +92,7 @@ def step(store: Store) -> tuple[str, list[str]]:
         return summary, []
     one, other = found.new[0]
     more = f", and {count(len(found.new) - 1, 'more pair')}" if len(found.new) > 1 else ""
-    return summary, [one_line(f"{one} and {other} seem to contradict each other{more}; see `efm reason`.")]
+    return summary, [one_line(f"{one} and {other} seem to contradict each other{more}; see `efm review`.")]
 
 
 def _stage_one(store: Store, records: Live, parts: Collection[str]) -> tuple[Reasoning, dict[str, Record]]:

@@ -44,7 +44,7 @@ class ReviewItem:
     sides: dict[str, list[object]] = field(default_factory=dict)
     """By field in conflict, its values, with the one in force first."""
     reason: str = ""
-    """How two entries contradict each other."""
+    """How two entries contradict each other, or why evidence cannot be confirmed yet."""
     evidence: list[Evidence] = field(default_factory=list)
     """The sources that have changed or gone."""
     expires: str | None = None
@@ -67,15 +67,17 @@ class ReviewItem:
         if self.kind == "draft":
             return {verb: command("drafts", verb, name) for verb in ("approve", "reject")}
         if self.kind == "contradiction":
-            pairs = (self.ids, self.ids[::-1])
+            newer = self.records[1]
             return {
-                f"keep {n}": command("deprecate", old, "--by", kept) for n, (kept, old) in enumerate(pairs, 1)
+                "keep 1": command("deprecate", newer.id, "--by", name),
+                "keep 2": command("deprecate", name, "--by", newer.id),
+                "confirm": command("update", newer.id, *(f"--link={to}" for to in [*newer.links, name])),
             }
         found = {}
         for number in range(1, max(map(len, self.sides.values()), default=0) + 1):
             flags = [f"--take={key}={min(number, len(values))}" for key, values in self.sides.items()]
             found[f"take {number}"] = command("update", name, *flags)
-        if self.evidence and all(each.state == "changed" for each in self.evidence):
+        if self.evidence and not self.reason:
             found["confirm"] = command("verify", name, "--confirm")
         return found | {"retire": command("deprecate", name)}
 
@@ -193,11 +195,15 @@ def _contradiction(store: Store, older: Record, newer: Record) -> list[ReviewIte
 def _doubts(store: Store, records: list[Record] | None = None) -> list[ReviewItem]:
     records = records or chosen(store, store.records(all_scopes=True), None)
     found = evidence_of(store.project, records, explain=True)
-    return [
-        ReviewItem("evidence", [record], evidence=doubtful)
-        for record in records
-        if (doubtful := [evidence for evidence in found[record.id] if evidence.state in DOUBTFUL])
-    ]
+    conflicted = {conflict["id"] for conflict in store.read(lambda index: index.conflicts())}
+    items = []
+    for record in records:
+        if doubtful := [evidence for evidence in found[record.id] if evidence.state in DOUBTFUL]:
+            reason = "its merge conflict must be settled first" if record.id in conflicted else ""
+            if any(evidence.state == "gone" for evidence in doubtful):
+                reason = "a source is gone, so edit it to cite other evidence, or retire it"
+            items.append(ReviewItem("evidence", [record], reason=reason, evidence=doubtful))
+    return items
 
 
 def _drafts(store: Store) -> list[ReviewItem]:

@@ -25,9 +25,9 @@ def concerns(store: Store, index: Index | None) -> list[str]:
     found += damage(index)
     totals = index.meta["totals"]
     if conflicts := index.count_conflicted():
-        found.append(f"{count(conflicts, 'entry')} with a merge conflict (`efm status`)")
+        found.append(f"{count(conflicts, 'entry')} with a merge conflict (`efm review`)")
     if doubts := len(index.in_doubt()):
-        found.append(f"{count(doubts, 'entry')} whose evidence has changed or gone (`efm verify`)")
+        found.append(f"{count(doubts, 'entry')} whose evidence has changed or gone (`efm review`)")
     if obsolete := totals["lines"] - totals["kept"]:
         found.append(f"{count(obsolete, 'obsolete line')} in the log (`efm compact`)")
     found += [

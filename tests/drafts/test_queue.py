@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import shlex
 import subprocess
@@ -12,42 +13,18 @@ from datetime import timedelta
 import pytest
 
 from efm import InvalidError
+from efm.analysis import consolidation
 from efm.core import times
+from efm.core.project import Project
+from efm.store import Store
 from tests.drafts.test_review import editor
 from tests.support import APP, entry
 
-NOUNS = [
-    "anchor",
-    "basket",
-    "candle",
-    "dragon",
-    "engine",
-    "falcon",
-    "garden",
-    "hammer",
-    "island",
-    "jacket",
-    "kettle",
-    "ladder",
-    "magnet",
-    "needle",
-    "orange",
-    "pencil",
-    "quartz",
-    "rocket",
-    "saddle",
-    "tunnel",
-    "umbrella",
-    "violin",
-    "walnut",
-    "xylophone",
-    "yogurt",
-    "zebra",
-    "bridge",
-    "castle",
-    "desert",
-    "forest",
-]
+NOUNS = re.findall(
+    r"\w+",
+    "anchor bell candle dragon engine falcon garden hammer island jacket kettle ladder magnet needle orange "
+    "pencil quartz rocket saddle tunnel umbrella violin walnut yarn yogurt zebra bridge castle desert forest",
+)
 
 
 def in_terminal(repo, keys, *flags, env=None):
@@ -124,7 +101,10 @@ def test_twenty_stale_entries_and_ten_drafts_take_one_key_each(repo):
     repo.commit()
     repo.write("src/parts.py", code.replace("100", "1000"))
     assert len(repo.memory.propose(lessons[20:])) == 10
-    shown = in_terminal(repo, "cccr" * 5 + "ar" * 5 + "q")
+    keys, before = "cccr" * 5 + "ar" * 5, state(repo)
+    in_terminal(repo, keys + "u" * 30 + "q")
+    assert state(repo) == before
+    shown = in_terminal(repo, keys + "q")
     assert "5 approved, 5 rejected, 15 confirmed, 5 retired, 0 left." in shown
     assert any("anchor * 100 " in line and "anchor * 1000" in line for line in shown.splitlines())
     assert not repo.memory.review_queue() and len(repo.memory.entries()) == 20
@@ -174,6 +154,34 @@ def test_an_undo_does_not_overwrite_a_later_change(repo, mixed):
     assert memory.get(mixed[0]).rule == "Round to three places"
 
 
+def test_undoing_an_approved_merge_brings_back_its_originals(repo):
+    for title in ("Keep amounts in whole cents", "Amounts are kept in whole cents"):
+        repo.add(title, rule="Keep amounts in whole cents")
+    repo.configure(consolidation={"auto_consolidate": True, "min_age_days": 0})
+    consolidation.draft_if_due(Store(Project(repo.root)), new_duplicates=True)
+    before = state(repo)
+    in_terminal(repo, "auq")
+    assert state(repo) == before
+    in_terminal(repo, "aq")
+    assert len(repo.memory.entries()) == 1
+
+
+def test_evidence_is_confirmed_only_once_its_conflict_is_settled(repo):
+    name = repo.add()
+    repo.diverge(*(lambda memory, rule=rule: memory.update(name, {"rule": rule}) for rule in ("Up", "Down")))
+    repo.write("src/app.py", APP.replace("amount, 2", "amount, 3"))
+    shown = repo.efm("review").stdout
+    assert "conflict must be settled first" in shown and "--confirm" not in shown
+    assert "1 confirmed, 1 settled, 0 left." in in_terminal(repo, "2cq")
+
+
+def test_old_lines_that_git_lacks_are_not_shown_as_empty(repo):
+    repo.add()
+    repo.write("src/app.py", APP.replace("amount, 2", "amount, 3"))
+    shown = in_terminal(repo, "q")
+    assert "round(amount, 3)" in shown and "When it was cited" not in shown
+
+
 def test_filters(repo, mixed):
     def kinds(**filters):
         return [item.kind for item in repo.memory.review_queue(**filters)]
@@ -192,12 +200,13 @@ def test_an_entry_shows_its_use(repo, mixed):
     assert "Use: delivered 1 time, denied 0" in in_terminal(repo, "q")
 
 
-@pytest.mark.parametrize("choice", [0, -1])
+@pytest.mark.parametrize("choice", [0, 1, 2])
 def test_without_a_terminal_the_printed_commands_do_the_same(repo, mixed, choice):
     shown = repo.efm("review").stdout
     for item in repo.memory.review_queue():
         assert all(line in shown for line in item.commands.values())
-        repo.efm(*shlex.split(list(item.commands.values())[choice])[1:])
+        lines = list(item.commands.values())
+        repo.efm(*shlex.split(lines[choice % len(lines)])[1:])
     assert "Nothing else waits" in repo.efm("review").stdout
 
 

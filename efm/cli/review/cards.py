@@ -33,11 +33,9 @@ def say_card(opened: Memory, item: ReviewItem) -> None:
         return
     for number, record in enumerate(item.records, 1):
         if item.kind == "contradiction":
-            say(f"[{number}] The {'older' if number == 1 else 'newer'}", fg="cyan")
+            say(one_line(f"[{number}] Created: {record.created_at or 'unknown'}"), fg="cyan")
         say_entry(record.data, full=False)
         say(f"  Use: {_use(item.usage[record.id])}")
-    if item.reason:
-        say(f"They seem to contradict each other: {one_line(item.reason)}", fg="yellow")
     for evidence in item.evidence:
         if evidence.state == "changed":
             place = f", now at {evidence.now}" if evidence.now not in (None, evidence.source) else ""
@@ -45,13 +43,20 @@ def say_card(opened: Memory, item: ReviewItem) -> None:
             _say_side_by_side(evidence.detail)
         else:
             say(one_line(f"Gone: {evidence.source} ({evidence.detail})"), fg="red")
+    _say_reason(item)
+
+
+def _say_reason(item: ReviewItem) -> None:
+    if item.reason:
+        lead = "It cannot be confirmed" if item.evidence else "They seem to contradict each other"
+        say(f"  {lead}: {one_line(item.reason)}.", fg="yellow")
 
 
 def say_sides(field: str, values: list[object]) -> None:
-    say(f"Branches differ over its {one_line(field)}:", fg="yellow")
+    say(f"  Branches differ over its {one_line(field)}:", fg="yellow")
     for number, value in enumerate(values, 1):
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        say(f"  [{number}] {one_line(text) if value else '(none)'}{'  (in force)' * (number == 1)}")
+        say(f"    [{number}] {one_line(text) if value else '(none)'}{'  (in force)' * (number == 1)}")
 
 
 def say_commands(items: Sequence[ReviewItem]) -> None:
@@ -66,8 +71,9 @@ def say_commands(items: Sequence[ReviewItem]) -> None:
             say_sides(field, values)
         for evidence in item.evidence:
             say(f"  {evidence.state}: {one_line(evidence.source)}")
+        _say_reason(item)
         for purpose, line in item.commands.items():
-            say(f"    {purpose + ':':9}{line}")
+            say(f"  {purpose + ':':9}{line}")
     say("\nTo edit, give a field's flag to `efm update ID` or `efm drafts approve ID`.")
 
 
@@ -80,13 +86,18 @@ def _use(usage: Usage) -> str:
 
 def _say_side_by_side(difference: str) -> None:
     """`difference` is what `efm verify` prints: each run of removed lines, then the lines in their place."""
+    lines = list(map(printable, difference.splitlines()))
+    if not any(line.startswith("- L") for line in lines):  # lines were only added, or git lacks the old ones
+        for line in lines:
+            say(f"  {line}")
+        return
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     runs: list[tuple[list[Text], list[Text]]] = [([], [])]
-    for line in map(printable, difference.splitlines()):
+    for line in lines:
         removed = line.startswith("-")
         if removed and runs[-1][1]:
             runs.append(([], []))

@@ -65,15 +65,14 @@ class Dialogue:
             elif key != "e":
                 position += 1
         if items:
-            self._say_summary(len(items))
+            self._say_summary(items)
 
-    def _say_summary(self, total: int) -> None:
+    def _say_summary(self, items: Sequence[ReviewItem]) -> None:
         outcomes = Counter(step.outcome for step in self._steps if step.settles)
-        parts = [f"{outcomes[word]} {word}" for word in ("approved", "rejected")]
-        parts += [
-            f"{outcomes[word]} {word}" for word in ("confirmed", "retired", "settled") if outcomes[word]
-        ]
-        say(f"\n{', '.join(parts)}, {total - outcomes.total()} left.")
+        always = ("approved", "rejected") if any(item.kind == "draft" for item in items) else ()
+        words = ("approved", "rejected", "confirmed", "retired", "settled")
+        parts = [f"{outcomes[word]} {word}" for word in words if outcomes[word] or word in always]
+        say("\n" + ", ".join([*parts, f"{len(items) - outcomes.total()} left."]))
 
     def _decide(self, listed: ReviewItem, place: str) -> str:
         """Ask until a key has had its effect, and return that key."""
@@ -148,7 +147,7 @@ class Dialogue:
             say(f"Confirmed {name}", fg="green")
             return "confirmed"
         if key == "c":
-            return _told("linked", opened.update(name, {"links": [*item.records[1].links, item.ids[0]]}))
+            return _told("confirmed", opened.update(name, {"links": [*item.records[1].links, item.ids[0]]}))
         kept, retired = item.ids if key == "1" else item.ids[::-1]
         return _told("retired", opened.deprecate(retired, by=kept))
 
@@ -197,7 +196,7 @@ class Dialogue:
 def _told(what: str, saved: Saved) -> str:
     say(f"{what.title()} {saved.entry.id}", fg="green")
     say_remarks(saved.remarks)
-    return "settled" if what == "linked" else what
+    return what
 
 
 def _read_key(offered: Mapping[str, str], otherwise: str = "") -> str:
