@@ -15,6 +15,7 @@ from tree_sitter import Language, Parser
 
 from benchmarks.harness import table
 from efm.agents import hook
+from efm.agents.claude.payloads import ClaudeEvent
 
 # Rules that teams commonly have, and some that forbid what these conversations often do and talk about.
 PATTERNS = [
@@ -52,7 +53,7 @@ def pipelines(command):
 def answer(root, command):
     """Which of PATTERNS are broken, and whether the gate asks."""
     payload = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": "Bash"}
-    reply = hook.handle(hook.ClaudeEvent({**payload, "tool_input": {"command": command}}))
+    reply = hook.handle(ClaudeEvent({**payload, "tool_input": {"command": command}}))
     named = re.findall(r"\bguard-(\d+)", "".join(reply.reasons.get("deny", [])))
     return {PATTERNS[int(number)] for number in named}, "ask" in reply.reasons
 

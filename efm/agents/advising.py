@@ -12,10 +12,10 @@ from efm.delivery.selection import Delivery
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.agents.call import Call
-    from efm.agents.event import Edit
     from efm.core.record import Json
     from efm.delivery.by_place import Places
 
+_MOST_EDITS = 100  # files of one patch that are advised on; guards see them all
 _ROOM_FOR_UNSCOPED = 1000  # characters, beside a full delivery
 _HELD = (
     "EFM held this edit back, once: {} is under a hard S1 rule that you have not seen. Nothing was written. "
@@ -25,13 +25,6 @@ _HELD_TOO = (
     "EFM held this edit back too: you wrote it before you saw [{}], which also applies to this file. "
     "Nothing was written. Check it against that rule, then send it again."
 )
-
-
-def advise(call: Call) -> None:
-    if not call.event.edits:
-        _advise(call, None)
-    for edit in call.event.edits:
-        _advise(call, edit)
 
 
 def on_loaded(call: Call) -> None:
@@ -48,7 +41,7 @@ def on_loaded(call: Call) -> None:
         turn.keep()
 
 
-def _advise(call: Call, edit: Edit | None) -> None:
+def advise(call: Call) -> None:
     kind = call.event.kind
     if (index := call.index) is None:
         with Turn(call) as turn:
@@ -56,11 +49,13 @@ def _advise(call: Call, edit: Edit | None) -> None:
         return
     refused = call.reply.decision == "deny"
     # Before the lock is taken, since a model may have to load.
-    moment = moments.Moment(kind, "the call was refused") if refused else moments.look(call, index, edit)
+    parts = [] if refused else [moments.look(call, index, edit) for edit in call.event.edits[:_MOST_EDITS]]
+    parts = parts or [moments.Moment(kind, "the call was refused") if refused else moments.look(call, index)]
+    moment = moments.together(parts)
     with Turn(call) as turn:
         delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)
         delivery.told(call.reply.guard_ids)
-        hold = None if refused else _choose(call, moment, delivery)
+        hold = None if refused else _choose(call, parts, delivery)
         always = "" if refused or hold else delivery.unscoped(_ROOM_FOR_UNSCOPED)
         moved, turn.context.moved_files = turn.context.moved_files, moment.moves_files
         if not turn.keep():
@@ -96,26 +91,41 @@ def _record(
     turn.record(counts, None if asking else account)
 
 
-def _choose(call: Call, moment: moments.Moment, delivery: Delivery) -> str | None:
-    """Returns the reason, if the edit must wait."""
-    files = []
-    if moment.paths and not moment.quiet:
-        from efm.delivery.by_place import Places
+def _choose(call: Call, parts: list[moments.Moment], delivery: Delivery) -> str | None:
+    """Returns the reason, if the edit must wait. The files of a patch share one delivery.
 
-        files = [Places(delivery.index, path) for path in moment.paths]
-    hold = _hold(call, files[0], moment, delivery) if moment.kind == "edit" and files else None
-    if not hold:
-        for path in moment.carried:
-            delivery.load_rules(path, lambda file: call.event.skips(call.project, file))
-        if moment.kind == "edit" and files:
-            delivery.offer_file(files[0], moment.matches, "edit")
-        else:
-            delivery.offer(moment.matches)
-            for places in files:
-                delivery.offer_file(places, [], "read")
+    Once that is full, the other files are not looked at, so that their entries stay due.
+    """
+    placed = [(part, _places(part, delivery)) for part in parts]
+    hold = None
+    for part, files in placed:
+        if part.kind == "edit" and files and not delivery.is_full:
+            hold = _hold(call, files[0], part, delivery) or hold
+    for part, files in [] if hold else placed:
+        if not delivery.is_full:
+            _offer(call, part, files, delivery)
     if delivery.chosen or not hold:
         delivery.correct()
     return hold
+
+
+def _places(moment: moments.Moment, delivery: Delivery) -> list[Places]:
+    if moment.quiet or not moment.paths:
+        return []
+    from efm.delivery.by_place import Places
+
+    return [Places(delivery.index, path) for path in moment.paths]
+
+
+def _offer(call: Call, moment: moments.Moment, files: list[Places], delivery: Delivery) -> None:
+    for path in moment.carried:
+        delivery.load_rules(path, lambda file: call.event.skips(call.project, file))
+    if moment.kind == "edit" and files:
+        delivery.offer_file(files[0], moment.matches, "edit")
+    else:
+        delivery.offer(moment.matches)
+        for places in files:
+            delivery.offer_file(places, [], "read")
 
 
 def _hold(call: Call, places: Places, moment: moments.Moment, delivery: Delivery) -> str | None:

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 _CATCH_UP_SECONDS, _FIRST_START_SECONDS = 0.5, 10
 # Bytes of log: the most that a hook always indexes, may index from nothing, and may read for changes.
 _SMALL_LOG, _REBUILT_LOG, _LARGE_LOG = 300_000, 1_500_000, 16_000_000
+_CANNOT_ASK = (
+    "This client cannot ask for that, so nothing was done. Tell the user, who can do it themselves. "
+    "`efm drafts add` proposes an entry, and needs no approval."
+)
 
 
 class Call:
@@ -105,6 +109,8 @@ class Call:
 
     def decide(self, decision: Literal["deny", "ask"], reason: str) -> None:
         """Stop the tool call, or have the user asked. There is no "allow": that would skip their prompt."""
+        if decision == "ask" and not self.event.asks:
+            decision, reason = "deny", f"{reason}\n{_CANNOT_ASK}"
         self.reply.reasons.setdefault(decision, []).append(reason)
         self.characters += len(reason) if decision == "deny" else 0  # a question goes to the person
 

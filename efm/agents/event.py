@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from efm.core.project import Project
-    from efm.drafts.transcript import Transcripts
 
     # A read, an edit or a command has yet to run. A command ends as "ran", or else as a failure.
     Tool = Literal["read", "search", "edit", "command", "ran", "failure"]
@@ -45,9 +44,13 @@ class Event:
     first_folder = ""  # where the conversation was started, if the client tells
     transcript = ""
     call_id = ""
-    reaches_user = False  # whether the client shows a message now
+    asks = False  # whether the client can put a question to a person
+    drafts_saves = False  # whether `efm add` can tell that this client's agent runs it; see `agent_env`
+    hears_late = False  # whether the client drops words for the model at some events that have them
+    reaches_model = True  # whether it takes them now
+    reaches_user = False  # whether it shows a message now
     loads_rules = False  # whether the client gives the model the rule files that apply here
-    origin: Literal["new", "resumed", "compacted"] = "new"  # of a start
+    origin: Literal["new", "resumed", "compacted"] = "new"  # of a start, or of a compaction with none
     text = ""  # the person's own prompt, a failure's output, the approved plan, or the last reply
     planning = False  # whether the prompt asks for a plan
     path = ""  # the file that is read, or that the client has loaded
@@ -55,25 +58,28 @@ class Event:
     edits: Sequence[Edit] = ()
     command = ""
     interrupted = False  # by the user
+    in_doubt = False  # whether the client leaves open if the command failed
 
-    def transcripts(self) -> Transcripts:
-        raise NotImplementedError
+    def end_command(self, exit_code: object) -> None:
+        """For a client that has one event for both ends. None if it does not tell."""
+        self.in_doubt = exit_code is None
+        self.kind = "failure" if exit_code or (self.in_doubt and self.text) else "ran"
 
     def request(self) -> str:
         """What the user last asked for."""
-        raise NotImplementedError
+        return self.text
 
     def sent_with(self, call_id: str) -> bool:
         """Whether the model is known to have written this call and that one before it heard of either."""
-        raise NotImplementedError
+        return False
 
     def skips(self, project: Project, rule_file: str) -> bool:
         """Whether the client is set up never to load this file."""
-        raise NotImplementedError
+        return False
 
     def missing_hooks(self, project: Project) -> list[str]:
         """Those that have dropped out of the client's settings."""
-        raise NotImplementedError
+        return []
 
 
 class Reply:

@@ -22,6 +22,8 @@ _HEADINGS = {
     "ask": "EFM: this {} goes against a rule of this project, and needs a person's approval.",
     "warn": "EFM: this {} goes against a rule of this project. Correct it, or tell the user why it stands.",
 }
+_WAIVE = "add the comment `efm: allow {}` on that line. The user is then asked to approve it."
+_HAVE_WAIVED = "tell the user: only they can do it, with the comment `efm: allow {}` on that line."
 
 
 def guard(call: Call) -> None:
@@ -86,15 +88,13 @@ def _answer(call: Call, on: str, violations: list[Violation]) -> None:
     action = violations[0].guard.action
     parts = [_HEADINGS[action].format(on), *findings(call, violations)]
     if action == "deny":
-        parts.append(
-            f"Rewrite the {on} so that it follows the rule. If this is a true exception, add the comment "
-            f"`efm: allow {one_line(violations[0].guard.record.id, 200)}` on that line. "
-            "The user is then asked to approve it."
-        )
+        name = one_line(violations[0].guard.record.id, 200)
+        way = (_WAIVE if call.event.asks else _HAVE_WAIVED).format(name)
+        parts.append(f"Rewrite the {on} so that it follows the rule. If this is a true exception, {way}")
     message = "\n\n".join(parts)
     if action != "warn":
         call.decide("deny" if action == "deny" else "ask", message)
-    if action != "deny":  # the reason for an `ask` is shown to the person only
+    if action == "warn" or (action == "ask" and call.event.asks):  # a question is shown to the person only
         call.tell_model(message)
 
 

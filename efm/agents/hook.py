@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from efm.agents.claude.payloads import EVENTS, ClaudeEvent
+from efm.agents.callers import event_of
 from efm.agents.event import Event, Reply
 from efm.agents.writes import snapshot_path
 from efm.core import quick
@@ -38,7 +38,7 @@ HANDLERS: dict[Kind, tuple[str, ...]] = {
     "plan_started": ("planning.on_started",),
     "plan_approved": ("planning.on_approved",),
     "stop": _ENDINGS,
-    "compact": _ENDINGS,
+    "compact": (*_ENDINGS, "starting.on_compact"),
     "end": (*_ENDINGS, "judging.on_end"),
     "other": (),
 }
@@ -47,20 +47,42 @@ _UPKEEP = {"start": ("pipeline",), "stop": ("compact", "pipeline")}
 
 def main() -> None:
     try:
-        payload = quick.loads(well_formed(decode(sys.stdin.buffer.read(), lossless=True)))
-        if reply := respond(payload):
+        wired_for = sys.argv[sys.argv.index("--agent") + 1] if "--agent" in sys.argv[:-1] else ""
+        if reply := respond(_read(), wired_for):
             sys.stdout.write(quick.dumps(reply))
             sys.stdout.flush()
     except BaseException:  # any exit status but 0 can block the agent
         return
 
 
-def respond(payload: Json) -> Json:
-    """The client's answer to one payload; empty for silence."""
-    if payload.get("hook_event_name") not in EVENTS:
+def _read() -> Json:
+    try:
+        payload = quick.loads(well_formed(decode(sys.stdin.buffer.read(), lossless=True)))
+    except (ValueError, RecursionError):
         return {}
-    event = ClaudeEvent(payload)
+    return payload if isinstance(payload, dict) else {}
+
+
+def respond(payload: Json, wired_for: str = "") -> Json:
+    """The client's answer to one payload; empty for silence."""
+    if not (event := event_of(payload, "" if wired_for == "claude" else wired_for)):
+        return {}
+    if not event.understood:
+        _not_understood(event, payload)
+        return {}
     return event.answer(handle(event))
+
+
+def _not_understood(event: Event, payload: Json) -> None:
+    """A rule may have gone unchecked. Only the names of the fields are kept, since a value may be private."""
+    from efm.store.failures import record_failure
+
+    given = payload.get("tool_input")
+    fields = ", ".join(map(str, given if isinstance(given, dict) else payload)) or "none"
+    what = " of ".join(filter(None, [event.name, str(payload.get("tool_name") or "")])) or "no event"
+    problem = f"a payload was not understood, so no rule was checked. Update EFM ({what}; fields: {fields})"
+    for project in _projects(event)[:1]:
+        record_failure(project, "A client's hook", problem)
 
 
 def handle(event: Event) -> Reply:
@@ -74,6 +96,10 @@ def handle(event: Event) -> Reply:
     if watches := tuple(handler for handler in handlers if handler in _WATCHES):
         for other in _reached(event, projects):
             _run(watches, event, other, reply)
+    if event.hears_late and projects:
+        from efm.agents import postponed
+
+        postponed.exchange(projects[0], event, reply)
     return reply
 
 

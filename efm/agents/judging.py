@@ -44,13 +44,12 @@ def _mention_pile(call: Call) -> None:
     stamp = call.project.cache("pile-mentioned")
     if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < _DAY:
         return
+    from efm.agents import conversations
     from efm.capture.digest.judged import unjudged
     from efm.core.errors import StorageError
     from efm.core.files import write_atomic
 
-    found = unjudged(
-        call.project, call.event.transcripts(), limit=_MOST_COUNTED + 2
-    )  # one may be this conversation
+    found = unjudged(call.project, conversations, limit=_MOST_COUNTED + 2)  # one may be this conversation
     waiting = [path for path in found if not os.path.splitext(path)[0].endswith(os.sep + call.event.session)]
     if len(waiting) < _PILE:
         return

@@ -42,12 +42,21 @@ class Moment:
     @property
     def further(self) -> str:
         """The command that shows what was left out."""
-        path = "".join(self.paths) if self.kind in ("read", "edit") else "--last"
+        path = "".join(self.paths) if self.kind in ("read", "edit") and not self.paths[1:] else "--last"
         plain = all(character.isalnum() or character in "./_-" for character in path)
         return "efm why " + (path if plain else "'" + path.replace("'", "'\\''") + "'")
 
 
-def look(call: Call, index: Index, edit: Edit | None) -> Moment:
+def together(parts: list[Moment]) -> Moment:
+    """The files of one patch, for the heading and the account."""
+    if len(parts) == 1:
+        return parts[0]
+    whole = Moment(parts[0].kind, parts[0].quiet if all(part.quiet for part in parts) else None)
+    whole.paths = [path for part in parts for path in part.paths]
+    return whole
+
+
+def look(call: Call, index: Index, edit: Edit | None = None) -> Moment:
     event = call.event
     if event.kind in ("read", "edit"):
         moment = _at_file(call, index, edit)
@@ -110,6 +119,11 @@ def _at_failure(call: Call, index: Index) -> Moment:
         return Moment("failure", "the user interrupted the command")
     from efm.delivery import cue, matching
 
+    if call.event.in_doubt:
+        from efm.agents.writes.steps import steps
+
+        if not any(step.may_write for step in steps(call.event.command, call.project.root)):
+            return Moment("failure", "the command only reads, and the client does not say whether it failed")
     moment, command, error = Moment("failure"), call.event.command, call.event.text
     moment.matches = matching.by_words(index, cue.of_failure(command, error), f"{command}\n{error}")
     return moment

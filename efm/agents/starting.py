@@ -44,6 +44,16 @@ def on_start(call: Call) -> None:
         turn.record({"characters": len(text)})
 
 
+def on_compact(call: Call) -> None:
+    """Where no start follows a compaction, what the context had been told is due again from here on."""
+    if call.event.origin == "compacted":
+        with Turn(call) as turn:
+            always = turn.context.always  # the client sends those files with every request
+            turn.context.clear()
+            turn.context.started, turn.context.always, turn.context.seen = True, always, dict(always)
+            turn.keep()
+
+
 def on_subagent(call: Call) -> None:
     """A subagent is a context of its own. It is told the unscoped rules that it does not inherit."""
     if not call.event.agent:

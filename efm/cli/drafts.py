@@ -52,7 +52,7 @@ def add(file: str | None, quote: str | None, as_json: bool, **flags: Any) -> Non
         if file:
             raise click.UsageError('--quote goes with the other flags. In FILE, write "quote": "...".')
         entries[0]["_meta"] = {"quote": quote}
-    _report(memory().propose(entries), "Drafted", as_json)
+    report(memory().propose(entries), "Drafted", as_json)
 
 
 @command("list", group=drafts, example="efm drafts list")
@@ -65,7 +65,7 @@ def list_(expired: bool, as_json: bool) -> None:
 
     opened = memory()
     listed = opened.drafts(expired=expired)
-    _report(listed, "", as_json)
+    report(listed, "", as_json)
     if not as_json:
         step = "to bring back with `efm drafts restore`" if expired else "to go through with `efm review`"
         say(f"{count(len(listed), 'draft')} {step}." if listed else f"No {'expired ' * expired}drafts.")
@@ -100,7 +100,7 @@ def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any)
         if len(ids) != 1:
             raise click.UsageError("Flags change one draft: give exactly one ID.")
         opened.edit_draft(ids[0], changes)
-    _report(opened.approve(*chosen), "Saved", as_json)
+    report(opened.approve(*chosen), "Saved", as_json)
 
 
 @command(group=drafts, example="efm drafts reject 5d2e77b1")
@@ -110,7 +110,7 @@ def approve(ids: tuple[str, ...], everything: bool, as_json: bool, **flags: Any)
 def reject(ids: tuple[str, ...], everything: bool, expired: bool, as_json: bool) -> None:
     """Delete drafts; they are not proposed again."""
     opened = memory()
-    _report(opened.reject(*_chosen(opened, ids, everything, expired=expired)), "Rejected", as_json)
+    report(opened.reject(*_chosen(opened, ids, everything, expired=expired)), "Rejected", as_json)
 
 
 @command(group=drafts, example="efm drafts restore 5d2e77b1\nefm drafts restore --all")
@@ -119,7 +119,7 @@ def reject(ids: tuple[str, ...], everything: bool, expired: bool, as_json: bool)
 def restore(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Bring back drafts that expired unreviewed."""
     opened = memory()
-    _report(opened.restore_drafts(*_chosen(opened, ids, everything, expired=True)), "Restored", as_json)
+    report(opened.restore_drafts(*_chosen(opened, ids, everything, expired=True)), "Restored", as_json)
 
 
 def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool, *, expired: bool = False) -> list[str]:
@@ -128,7 +128,7 @@ def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool, *, expired: 
     return list(ids) or [draft.id for draft in opened.drafts(expired=expired)]
 
 
-def _report(entries: Entries, done: str, as_json: bool) -> None:
+def report(entries: Entries, done: str, as_json: bool) -> None:
     if as_json:
         print_json([entry.to_dict() for entry in entries])
     else:
@@ -178,6 +178,6 @@ def harvest(transcript: str, dry_run: bool, full: bool, as_json: bool) -> None:
     The hooks do this after each reply; run it for a conversation that took place without them.
     """
     drafts = memory().harvest(transcript, full=full, dry_run=dry_run)
-    _report(drafts, "Would draft" if dry_run else "Drafted", as_json)
+    report(drafts, "Would draft" if dry_run else "Drafted", as_json)
     if not as_json and not (drafts and dry_run):
         say(f"{count(len(drafts), 'new draft')}: run `efm review`." if drafts else "Nothing new to draft.")

@@ -12,6 +12,7 @@ from efm.cli.common import command, complete_id, label, memory, print_json, say,
 from efm.cli.completion import complete_path
 from efm.cli.entry_input import entry_options, fields_from, read_entries, read_json
 from efm.cli.status import conflict_lines
+from efm.cli.unasked import saves_are_drafts
 from efm.core.errors import EfmError, InvalidError
 from efm.core.project import Project
 from efm.core.record import Record
@@ -45,12 +46,27 @@ allow_secret = click.option(
 def add(file: str | None, scope: str, allow_secret: bool, as_json: bool, **flags: Any) -> None:
     """Save entries, from flags or from FILE (- for stdin).
 
-    FILE holds a JSON object, an array or JSON Lines. One invalid entry refuses all.
+    FILE holds a JSON object, an array or JSON Lines. One invalid entry refuses all. With review on, the
+    agent of Codex, Copilot or Gemini makes drafts instead.
     """
+    if saves_are_drafts() and not allow_secret:
+        _draft_instead(read_entries(file, flags), scope, as_json)
+        return
     results = memory().add_many(read_entries(file, flags), scope=scope, allow_secret=allow_secret)
     _report(results, "Saved", "Already saved", as_json)
     if as_json:
         print_json([saved.entry.to_dict() for saved in results])
+
+
+def _draft_instead(entries: list[Any], scope: str, as_json: bool) -> None:
+    from efm.cli.drafts import report
+
+    if scope != "project":
+        raise InvalidError(f"Only a person can save to the {scope} memory. Drop --scope to make a draft.")
+    drafts = memory().propose(entries)
+    report(drafts, "Drafted", as_json)
+    if drafts:
+        say("Not saved yet: it needs approval. Tell the user to run `efm review`.", err=as_json)
 
 
 def _sides(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:

@@ -12,6 +12,7 @@ import click
 
 from efm import __version__
 from efm.cli.common import examples, print_json, say, warn
+from efm.cli.unasked import refuse_changes
 from efm.core.errors import EfmError, IndexDamagedError
 from efm.core.project import Project
 
@@ -91,6 +92,8 @@ class LazyGroup(click.Group):
 
             if nearest := get_close_matches(args[0], _HOMES, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest[0]!r}?")
+        if not ctx.resilient_parsing:
+            refuse_changes(args)
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -42,6 +42,10 @@ class Delivery:
         if context.born != index.meta["born"]:
             context.born, context.passed = index.meta["born"], {}
 
+    @property
+    def is_full(self) -> bool:
+        return len(self.chosen) >= max(self.limit, 1)
+
     def told(self, ids: list[str]) -> None:
         """The model hears of these entries in another way."""
         self.context.seen.update((name, stamp) for name, (_, stamp) in self.index.stamps(ids).items())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from efm.agents.approval import efm_calls
+from efm.core.agent_env import SESSION_VARIABLES
 from efm.core.project import STORE, user_home
 from efm.guards.waivers import waived_ids
 from efm.text import shell
@@ -27,6 +28,7 @@ _WRITE_WITH = {
 }
 # These give a command a terminal, in which `efm review` takes keys.
 _TERMINALS = ("script", "expect", "tmux", "screen", "socat")
+_NEW_ENVIRONMENT = ("env", "exec", "unset", "sudo", "doas", "su", "ssh")
 # An option whose value is what the program leaves alone.
 _EXCLUDING = r"--(extend-)?(exclude|ignore|skip)(-(dirs?|glob|patterns?))?"
 _WRITES_IN_CODE = (
@@ -44,9 +46,13 @@ _SAVES_IN_CODE = (
 
 
 class Reviewer:
-    """`protected(path, folder)` gives the name to show for a path, or None if writing to it is free."""
+    """`protected(path, folder)` gives the name to show for a path, or None if writing to it is free.
 
-    def __init__(self, review: bool, protected: Callable[[str, str], str | None]) -> None:
+    With `drafting`, `efm add` makes drafts, as long as it gets the client's variables.
+    """
+
+    def __init__(self, review: bool, protected: Callable[[str, str], str | None], *, drafting: bool) -> None:
+        self._drafting = drafting
         self._review = review
         self._protected = protected
         self._folder = ""
@@ -56,6 +62,7 @@ class Reviewer:
         variables = {"HOME": "~", "EFM_HOME": user_home(), "PWD": "."}
         try:
             calls = shell.invocations(script.replace("\0", ""), folder, variables)
+            self._drafting = self._drafting and _keeps_variables(script, calls)
             return _waiver(calls) or next(filter(None, map(self._call, calls)), None)
         except RecursionError:
             return "this command is nested too deeply to tell whether it changes the memory"
@@ -69,7 +76,8 @@ class Reviewer:
             if "xargs" in call.front and not arguments:
                 return "`xargs efm` may change the memory"
             exported = arguments[1:] if arguments[:1] in (["export"], ["report"]) else []
-            return efm_calls.objection(arguments, self._review) or self._writes(exported)
+            review = self._review and not (self._drafting and arguments[:1] == ["add"])
+            return efm_calls.objection(arguments, review) or self._writes(exported)
         if _only_reads(call) or (call.inner and _leaves_files_alone(call)):
             return None
         lister = call.source if "xargs" in call.front else None  # it names the folder of the files
@@ -136,6 +144,12 @@ class Reviewer:
             ):
                 return f"this command may change {name:.200}"
         return None
+
+
+def _keeps_variables(script: str, calls: list[Invocation]) -> bool:
+    programs = {shell.program(word) for call in calls for word in (*call.front, call.program)}
+    is_named = any(name in script for name in SESSION_VARIABLES.values())
+    return programs.isdisjoint(_NEW_ENVIRONMENT) and not is_named
 
 
 def _waiver(calls: list[Invocation]) -> str | None:

@@ -75,7 +75,8 @@ def _gate_command(call: Call, command: str) -> None:
     from efm.agents.approval.commands import Reviewer
     from efm.agents.approval.efm_calls import ALLOWS_A_SECRET
 
-    reviewer = Reviewer(call.config.automation.human_review_required, lambda *at: _protected(call, *at))
+    review = call.config.automation.human_review_required
+    reviewer = Reviewer(review, lambda *at: _protected(call, *at), drafting=call.event.drafts_saves)
     reason = reviewer.objection(command, folder)
     if reason == ALLOWS_A_SECRET:  # asking would not help: `efm` refuses it inside a conversation
         call.decide("deny", f"EFM: {reason}, which only a person can do, in their own terminal.")

@@ -1,23 +1,21 @@
-"""Claude Code's hook payloads as events, and replies as it reads them."""
+"""Claude Code's hook payloads as events."""
 
 from __future__ import annotations
 
 import os
 
-from efm.agents.claude.vocabulary import EDITORS, MACHINE_TEXT, NO_TASK, SHELLS, file_of, text_of
-from efm.agents.event import Edit, Event, Reply
-from efm.core.text import printable
+from efm.agents.claude.vocabulary import EDITORS, MACHINE_TEXT, NO_TASK, SHELLS, file_of
+from efm.agents.event import Edit
+from efm.agents.wire import WireEvent, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.agents.event import Kind
+    from efm.agents.wire import Events
     from efm.core.project import Project
     from efm.core.record import Json
-    from efm.drafts.transcript import Transcripts
 
-# Each event's kind, unless its tool decides that; whether it can carry context without costing a turn;
-# and whether it can show the user a message.
-EVENTS: dict[str, tuple[Kind, bool, bool]] = {
+_EVENTS: Events = {
     "SessionStart": ("start", True, True),
     "SubagentStart": ("subagent", True, False),
     "InstructionsLoaded": ("loaded", False, False),
@@ -38,33 +36,22 @@ _TOOLS: dict[tuple[str, str], Kind] = {
     **{("PostToolUse", shell): "ran" for shell in SHELLS},
     **{("PostToolUseFailure", shell): "failure" for shell in SHELLS},
 }
-_MOST_CHARACTERS = 8000  # past 10,000 the client shows the model only a preview
 
 
-class ClaudeEvent(Event):
+class ClaudeEvent(WireEvent):
+    asks = True
+
     def __init__(self, payload: Json) -> None:
-        self.name, tool = payload["hook_event_name"], text_of(payload, "tool_name")
-        kind, self._reaches_model, self.reaches_user = EVENTS[self.name]
-        self.kind = _TOOLS.get((self.name, tool), kind)
-        self.session = text_of(payload, "session_id")
-        self.agent = text_of(payload, "agent_id")
-        self.folder = text_of(payload, "cwd")
-        self.first_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
-        self.call_id = text_of(payload, "tool_use_id")
-        if transcript := text_of(payload, "transcript_path"):
-            self.transcript = os.path.join(self.folder, os.path.expanduser(transcript))
+        super().__init__(payload, _EVENTS)
+        self.kind = _TOOLS.get((self.name, self.tool), self.kind)
         self._prompt = text_of(payload, "prompt")
-        given = payload.get("tool_input")
-        self.path = file_of(given) or file_of(payload)
-        self.command = text_of(given, "command")
+        self.path = file_of(payload.get("tool_input")) or file_of(payload)
         self.loads_rules = True
         self._exclusions: list[str] | None = None
-        self._particulars(payload, tool)
+        self._particulars(payload, self.tool)
 
     def _particulars(self, payload: Json, tool: str) -> None:
-        if self.kind == "start" and (source := payload.get("source")) in ("resume", "compact"):
-            self.origin = "resumed" if source == "resume" else "compacted"
-        elif self.kind == "subagent":  # unreported, most kinds get their parent's unscoped rule files
+        if self.kind == "subagent":  # unreported, most kinds get their parent's unscoped rule files
             self.loads_rules = payload.get("agent_type") not in ("Explore", "Plan")
         elif self.kind == "prompt":
             self.text = _typed(self._prompt)
@@ -83,20 +70,14 @@ class ClaudeEvent(Event):
             self.text, self.interrupted = text_of(payload, "error"), bool(payload.get("is_interrupt"))
         elif self.kind == "plan_approved":
             self.text = text_of(payload.get("tool_response"), "plan")
-        else:
-            self.text = text_of(payload, "last_assistant_message")
-
-    def transcripts(self) -> Transcripts:
-        from efm.agents.claude import transcripts
-
-        return transcripts
 
     def request(self) -> str:
         if self.kind == "prompt":
             return self._prompt.strip().removeprefix("/plan ")
+        from efm.agents.claude import transcripts
         from efm.drafts.transcript import last_prompt
 
-        return last_prompt(self.transcripts(), self.transcript, 1_000_000).removeprefix("/plan ")
+        return last_prompt(transcripts, self.transcript, 1_000_000).removeprefix("/plan ")
 
     def sent_with(self, call_id: str) -> bool:
         from efm.agents.claude.batches import sent_together
@@ -115,18 +96,6 @@ class ClaudeEvent(Event):
         from efm.agents.claude.install.wiring import missing_hooks
 
         return missing_hooks(project)
-
-    def answer(self, reply: Reply) -> Json:
-        output: Json = {}
-        if reply.for_model and self._reaches_model:
-            output["additionalContext"] = _joined(reply.for_model, "\n\n")
-        if decision := reply.decision:
-            reason = _joined(reply.reasons[decision], "\n\n")
-            output.update(permissionDecision=decision, permissionDecisionReason=reason)
-        answer: Json = {"hookSpecificOutput": {"hookEventName": self.name, **output}} if output else {}
-        if reply.for_user and self.reaches_user:
-            answer["systemMessage"] = _joined(reply.for_user, "\n")
-        return answer
 
 
 def _is_bare_cat(command: str) -> bool:
@@ -170,7 +139,3 @@ def _typed(prompt: str) -> str:
         prompt = prompt.partition(f"</{tag}>")[2].strip()
     first = "".join(prompt.split(None, 1)[:1])
     return "" if (first[:1] == "/" and "/" not in first[1:]) or prompt.startswith(MACHINE_TEXT) else prompt
-
-
-def _joined(texts: list[str], separator: str) -> str:
-    return printable(separator.join(dict.fromkeys(texts)))[:_MOST_CHARACTERS]

@@ -1,5 +1,7 @@
 """What Claude Code's hook payloads and its transcripts have in common."""
 
+from efm.agents.wire import text_of
+
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELLS = ("Bash", "PowerShell")
 # How text starts that the client, and no person, puts into a prompt.
@@ -9,11 +11,6 @@ MACHINE_TEXT = (
     "This session is being continued",
 )
 NO_TASK = ("<task-notification", "/memory-", "/efm:")  # prompts that are nothing to plan for
-
-
-def text_of(fields: object, key: str) -> str:
-    value = fields.get(key) if isinstance(fields, dict) else None
-    return value if isinstance(value, str) else ""
 
 
 def file_of(tool_input: object) -> str:

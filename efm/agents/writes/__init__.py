@@ -12,7 +12,11 @@ FOLDER = "shell"
 
 def snapshot_path(project: Project, event: Event) -> str:
     """Where the state of the files waits while a command runs. Without it, its end needs no work."""
-    return project.cache(FOLDER, f"call-{plain(event.call_id or event.session + event.agent)}.json")
+    if not (name := event.call_id):  # commands may run side by side
+        import zlib
+
+        name = f"{event.session}{event.agent}{zlib.crc32(event.command.encode(errors='replace'))}"
+    return project.cache(FOLDER, f"call-{plain(name)}.json")
 
 
 def plain(name: str) -> str:

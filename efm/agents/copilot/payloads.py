@@ -1,0 +1,90 @@
+"""Copilot CLI's hook payloads as events, and replies as it reads them."""
+
+from __future__ import annotations
+
+import os
+
+from efm.agents.wire import WireEvent, arguments, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.event import Reply
+    from efm.agents.wire import Events
+    from efm.core.project import Project
+    from efm.core.record import Json
+
+_EVENTS: Events = {
+    "SessionStart": ("start", True, False),
+    "SubagentStart": ("other", False, False),
+    "UserPromptSubmit": ("prompt", True, False),
+    "PreToolUse": ("other", True, False),
+    "PostToolUse": ("other", True, False),
+    "PostToolUseFailure": ("other", False, False),
+    "Stop": ("stop", False, False),
+    "PreCompact": ("compact", False, False),
+    "SessionEnd": ("end", False, False),
+}
+# Wired under camelCase names, an event does not name itself. The first of these fields tells which it is.
+_TELLING = {
+    "toolResult": "PostToolUse",
+    "error": "PostToolUseFailure",
+    "toolName": "PreToolUse",
+    "source": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "stopReason": "Stop",
+    "trigger": "PreCompact",
+    "reason": "SessionEnd",
+}
+_EDITORS = ("edit", "write", "create", "apply_patch", "str_replace_editor")
+_EXIT = " with exit code "
+
+
+class CopilotEvent(WireEvent):
+    asks = True  # a run with nobody to ask denies the call
+    drafts_saves = True
+
+    def __init__(self, payload: Json) -> None:
+        payload = payload if "hook_event_name" in payload else _renamed(payload)
+        super().__init__(payload, _EVENTS)
+        given, tool = arguments.unpacked(payload.get("tool_input")), self.tool.lower()
+        self.command, self.path = "", arguments.path_in(given)
+        self.loads_rules = self.kind == "start"  # those without paths; it only lists the others
+        if self.kind == "compact":
+            self.origin = "compacted"
+        elif tool in ("bash", "powershell"):
+            self._shell(text_of(given, "command"), payload.get("tool_result"))
+        elif self.name == "PreToolUse" and (tool in ("read", "view") or given.get("command") == "view"):
+            self.kind = "loaded" if "/.claude/rules/" in self.path.replace("\\", "/") else "read"
+        elif self.name == "PreToolUse" and tool in _EDITORS:
+            self.kind, self.edits = "edit", arguments.edits_in(given)
+
+    def _shell(self, command: str, result: object) -> None:
+        self.command = command
+        if self.name == "PreToolUse":
+            self.kind = "command"
+        elif self.name == "PostToolUse":
+            output = text_of(result, "text_result_for_llm") or text_of(result, "textResultForLlm")
+            self.text, _, ending = output.rpartition("<")
+            code = ending.rpartition(_EXIT)[2].rstrip(">\n")
+            self.end_command(int(code) if _EXIT in ending and code.isdecimal() else 0)
+
+    def skips(self, project: Project, rule_file: str) -> bool:
+        return os.path.realpath(self.first_folder or self.folder) != project.root
+
+    def answer(self, reply: Reply) -> Json:
+        """It takes nested context only from PreToolUse."""
+        answer = super().answer(reply)
+        flat = answer.get("hookSpecificOutput", {}).items()
+        return answer | {name: value for name, value in flat if name != "hookEventName"}
+
+
+def _renamed(payload: Json) -> Json:
+    names = {
+        "session_id": "sessionId",
+        "transcript_path": "transcriptPath",
+        "tool_name": "toolName",
+        "tool_input": "toolArgs",
+        "tool_result": "toolResult",
+    }
+    event = next((name for field, name in _TELLING.items() if field in payload), "")
+    return {**payload, **{ours: payload.get(its) for ours, its in names.items()}, "hook_event_name": event}

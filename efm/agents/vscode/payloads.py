@@ -1,0 +1,45 @@
+"""VS Code's hook payloads as events. It ignores matchers, so every tool comes here."""
+
+from __future__ import annotations
+
+from efm.agents.wire import WireEvent, arguments, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from efm.agents.wire import Events
+    from efm.core.record import Json
+
+_EVENTS: Events = {
+    "SessionStart": ("start", True, True),
+    "SubagentStart": ("other", False, False),
+    "UserPromptSubmit": ("prompt", False, True),
+    "PreToolUse": ("other", True, True),
+    "PostToolUse": ("other", True, True),
+    "Stop": ("stop", False, True),
+    "PreCompact": ("compact", False, False),
+}
+_EDITORS = (
+    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+    *("apply_patch", "editFiles", "createFile"),
+)
+
+
+class VsCodeEvent(WireEvent):
+    asks = True
+    hears_late = True
+
+    def __init__(self, payload: Json) -> None:
+        older = {"hook_event_name": payload.get("hookEventName"), "session_id": payload.get("sessionId")}
+        super().__init__(older | payload, _EVENTS)
+        given, before = arguments.unpacked(payload.get("tool_input")), self.name == "PreToolUse"
+        self.transcript = ""  # its format is declared unstable
+        if self.kind == "compact":
+            self.origin = "compacted"
+        elif self.tool in ("run_in_terminal", "runTerminalCommand"):
+            self.kind, self.text = "command", text_of(payload, "tool_response")
+            if not before:
+                self.end_command(None)
+        elif before and self.tool == "read_file":
+            self.kind, self.path = "read", arguments.path_in(given)
+        elif before and self.tool in _EDITORS:
+            self.kind, self.edits = "edit", arguments.edits_in(given)
