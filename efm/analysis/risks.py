@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from efm.analysis import neighbours
 from efm.analysis.confidence import days_since
 from efm.core import times
 from efm.core.record import Record
 from efm.core.text import one_line
 from efm.evidence.locate import Locator
 from efm.index.reader import Index
-from efm.store import Store
+from efm.store import Store, alike
 
 LEVELS = ("high", "medium", "low")
 
@@ -65,7 +64,7 @@ def _doubts(store: Store, index: Index, locator: Locator, record: Record) -> Ite
         yield "high", f"superseded by {record.superseded_by}" if record.superseded_by else "deprecated"
         return
     if store.config.reasoning.contradiction_detection:
-        for other, verdict in neighbours.compare(store, index, record):
+        for other, verdict in alike.compare(store, index, record):
             if verdict.kind == "contradiction":
                 yield "high", f"seems to contradict {other.id} ({one_line(verdict.reason, 80)})"
     for source in [] if record.elsewhere else record.source:

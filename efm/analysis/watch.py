@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from efm import __version__
-from efm.analysis import neighbours
 from efm.analysis.live import Live
 from efm.analysis.progress import Progress
 from efm.analysis.survey import survey
 from efm.index.listings import short_digests
-from efm.store import Store
+from efm.store import Store, alike
 from efm.text.claims.claim import Claim
 
 _KINDS = ("duplicate", "contradiction")
@@ -67,7 +66,7 @@ def _catch_up(store: Store, progress: Progress) -> None:
 def _around(store: Store, changed: set[str]) -> Iterator[tuple[str, tuple[str, str]]]:
     with store.reading() as index:
         for record in index.many(changed):
-            for other, verdict in neighbours.compare(store, index, record):
+            for other, verdict in alike.compare(store, index, record):
                 yield verdict.kind, _ordered(record.id, other.id)
 
 

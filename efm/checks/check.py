@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 
 from efm.checks import check_entries
 from efm.checks.check_report import Breach, CheckReport, Problem, Waiver, include, keep_shared
+from efm.checks.check_saves import list_saves
+from efm.checks.check_sides import MemorySide, memory_sides
+from efm.checks.check_weakening import Weakening, removed_stores
 from efm.checks.git_diff import Diff, FileChange
 from efm.checks.subject import Subject
 from efm.core import globs
@@ -21,6 +25,7 @@ from efm.guards.engine import Guard, Violation, guards_of, introduced
 from efm.guards.waivers import new_waivers, waived_ids
 from efm.index import listings
 from efm.index.reader import Index
+from efm.log.reader import trim
 from efm.store import Store, health
 from efm.store.setup.identity import ForeignStoreError
 
@@ -31,15 +36,22 @@ def check(project: Project, subject: Subject) -> CheckReport:
     """Under the project's store and those in its subfolders. A monorepo's top need have none of its own."""
     nested = nested_projects(project)
     has_store = os.path.isdir(project.store) or not nested
-    report = check_store(Store(project), subject) if has_store else CheckReport()
+    store = Store(project) if has_store else None
+    diffs = subject.diffs(project) if store or not subject.whole else []
+    report = check_store(store, diffs, whole=subject.whole) if store else CheckReport()
+    if not subject.whole:
+        first, *others = (list(removed_stores(diff)) for diff in diffs)
+        report.weakened += [gone for gone in first if all(gone in other for other in others)]
     for inner in nested:
         folder = project.relative(inner.root) or ""
         try:
-            found = check_store(Store(inner), subject)
+            found = check_store(Store(inner), subject.diffs(inner), whole=subject.whole)
         except ForeignStoreError:
             continue
         except EfmError as error:
-            found = CheckReport(problems=[Problem("fail", f"Its guards were not applied: {error}")])
+            touched = subject.whole or any(f.path.startswith(f"{folder}/{STORE}/") for f in diffs[0].files)
+            problem = Problem("fail", f"Its guards were not applied: {error}", inherited=not touched)
+            found = CheckReport(problems=[problem])
         include(report, found, folder)
         report.files += 0 if has_store else found.files
     return report
@@ -53,39 +65,64 @@ def nested_projects(project: Project) -> list[Project]:
     return [inner for folder in inside if os.path.isdir((inner := Project(project.absolute(folder))).store)]
 
 
-def check_store(store: Store, subject: Subject) -> CheckReport:
-    diffs = subject.diffs(store.project)
+def check_store(store: Store, diffs: list[Diff], *, whole: bool) -> CheckReport:
     loaded = rulesets.load(store.project, store.config)
-    records = [*store.read(listings.with_guards), *loaded.records]
-    guards = [guard for guard in guards_of(records) if guard.on == "edit" and not guard.flaw]
-    report, *others = (_check_diff(store, guards, diff, whole=subject.whole) for diff in diffs)
+    guards = guards_of([*store.read(listings.with_guards), *loaded.records])
+    report, *others = (_check_diff(store, loaded, guards, diff, whole=whole) for diff in diffs)
     for other in others:
         keep_shared(report, other)
-    lapses = [*loaded.problems, *store.read(health.guard_faults), *store.read(_unread_guards)]
-    report.problems[:0] = [Problem(*lapse) for lapse in lapses]
     return report
 
 
-def _check_diff(store: Store, guards: list[Guard], diff: Diff, *, whole: bool) -> CheckReport:
-    report = CheckReport(files=sum(is_guarded(file.path) for file in diff.files), guards=len(guards))
-    _apply(guards, diff, report)
-    report.problems += _escapes(guards, diff)
+def _check_diff(
+    store: Store, loaded: rulesets.Loaded, guards: list[Guard], diff: Diff, *, whole: bool
+) -> CheckReport:
+    on_edits = [guard for guard in guards if guard.on == "edit" and not guard.flaw]
+    report = CheckReport(files=sum(is_guarded(file.path) for file in diff.files), guards=len(on_edits))
+    long_faulty: set[str] = set()
     if whole:
         report.doubts = check_entries.all_doubts(store)
+        lapses = _lapses(store, loaded, MemorySide(), MemorySide(), ())
+        report.problems += [Problem(lapse.status, lapse.message) for lapse in lapses]
     else:
         report.doubts = check_entries.doubts(store, diff)
-        report.added, report.updated, report.retired = check_entries.saved(store, diff)
+        before, after = memory_sides(store, diff)
+        list_saves(store, before, after, report)
+        report.weakened += Weakening(diff, guards, partial(_breaches, diff)).find(before, after)
+        earlier = [*(g for g in guards if g.record.id not in after.entries), *guards_of(before.records())]
+        long_faulty = {guard.record.id for guard in earlier if guard.fault}
+        report.problems += _lapses(store, loaded, before, after, long_faulty)
+    _apply(on_edits, diff, report, long_faulty)
+    report.problems += _escapes(on_edits, diff)
     return report
 
 
-def _unread_guards(index: Index) -> list[tuple[str, str]]:
-    """The damaged lines of the log that speak of a guard."""
+def _lapses(
+    store: Store, loaded: rulesets.Loaded, before: MemorySide, after: MemorySide, long_faulty: Collection[str]
+) -> Iterator[Problem]:
+    """The guards and rulesets that cannot be loaded, and whether that was so before the diff."""
+    for lapse in loaded.problems:
+        is_new = before.rules and after.rules and lapse in {*after.rules.problems} - {*before.rules.problems}
+        yield Problem(*lapse, inherited=not is_new)
+    for name, fault in store.read(lambda index: list(index.guard_faults())):
+        yield Problem(*health.guard_lapse(name, fault), inherited=name in long_faulty)
+    damaged = after.damaged - before.damaged
+    for message, line in store.read(_unread_guards):
+        yield Problem("fail", message, inherited=line not in damaged)
+    if damaged:
+        lines = count(len(damaged), "line")
+        yield Problem("warn", f"This change adds {lines} to the log that cannot be read. Run `efm repair`.")
+
+
+def _unread_guards(index: Index) -> list[tuple[str, bytes]]:
+    """The damaged lines of the log that speak of a guard, each after its message."""
     found = []
     for problem in (problem for problem in index.meta["problems"] if problem["skipped"]):
         file, number = problem["file"], problem["line"]
         with open(os.path.join(index.project.root, file), "rb") as lines:
-            if b'"guard"' in next(islice(lines, number - 1, None), b"").lower():
-                found.append(("fail", f"The guard at {file}:{number} cannot be read: {problem['problem']}."))
+            line = trim(next(islice(lines, number - 1, None), b""))
+        if b'"guard"' in line.lower():
+            found.append((f"The guard at {file}:{number} cannot be read: {problem['problem']}.", line))
     return found
 
 
@@ -102,7 +139,7 @@ def _escapes(guards: list[Guard], diff: Diff) -> Iterator[Problem]:
             )
 
 
-def _apply(guards: list[Guard], diff: Diff, report: CheckReport) -> None:
+def _apply(guards: list[Guard], diff: Diff, report: CheckReport, long_faulty: Collection[str] = ()) -> None:
     patterns = {pattern for guard in guards for pattern in guard.record.paths}
     files = [
         file
@@ -127,7 +164,13 @@ def _apply(guards: list[Guard], diff: Diff, report: CheckReport) -> None:
     for (guard, reason), paths in unanswered.items():
         where = paths[0] + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
         message = f"The guard {guard.record.id} did not check {where}: {reason}. Correct the guard."
-        report.problems.append(Problem("fail" if guard.action == "deny" else "warn", message))
+        status = "fail" if guard.action == "deny" else "warn"
+        report.problems.append(Problem(status, message, inherited=guard.record.id in long_faulty))
+
+
+def _breaches(diff: Diff, guard: Guard) -> list[Breach]:
+    _apply([guard], diff, report := CheckReport())
+    return report.violations
 
 
 def _read(diff: Diff, files: list[FileChange], report: CheckReport) -> Iterator[Change]:

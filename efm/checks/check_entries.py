@@ -1,30 +1,24 @@
-"""What a diff does to the memory: the entries that it puts in doubt, and those that it saves."""
+"""The entries that a diff puts in doubt."""
 
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
-from efm.checks.check_report import Doubt, Saved
-from efm.checks.git_diff import Diff, FileChange, Side
-from efm.core import globs
+from efm.checks.check_report import Doubt
+from efm.checks.git_diff import SIDES, Diff
 from efm.core.errors import InvalidError
 from efm.core.project import Project
-from efm.core.record import Record
-from efm.core.secrets import redact
 from efm.core.sources import parse_source
 from efm.evidence.locate import Evidence, Locator
 from efm.evidence.pins import Pinner
 from efm.guards.changes import is_guarded
 from efm.index import listings
 from efm.index.reader import Index
-from efm.log.fold import State
-from efm.log.reader import Snapshot
 from efm.store import Store
 
 if TYPE_CHECKING:
@@ -33,7 +27,6 @@ if TYPE_CHECKING:
 _DOUBTFUL = ("changed", "gone")
 _SOUND = ("intact", "moved")
 _LARGEST_COPY = 64 << 20
-_SIDES: tuple[Side, Side] = ("before", "after")
 
 
 class _Citation(NamedTuple):
@@ -60,10 +53,10 @@ def doubts(store: Store, diff: Diff) -> list[Doubt]:
     if not paths or not (citations := store.read(lambda index: _touched(index, paths))):
         return []
     with TemporaryDirectory() as scratch:
-        for side in _SIDES:
+        for side in SIDES:
             os.mkdir(folder := Path(scratch, side))
             diff.copy(files, side, folder, _LARGEST_COPY)
-        sides = _Sides(*(Project(Path(scratch, side)) for side in _SIDES))
+        sides = _Sides(*(Project(Path(scratch, side)) for side in SIDES))
         harmed = [(cited, harm) for cited in citations if (harm := sides.harm(cited.source, cited.pin))]
     # The checkout has the history that tells what differs, so its answer is taken wherever it agrees.
     explained = Locator(store.project).locate_all((cited.source, cited.pin) for cited, _ in harmed)
@@ -112,51 +105,3 @@ def _touched(index: Index, paths: set[str]) -> list[_Citation]:
 
 def _doubt(cited: _Citation, evidence: Evidence) -> Doubt:
     return Doubt(cited.id, cited.title, cited.source, evidence.state, evidence.now, evidence.detail or None)
-
-
-def saved(store: Store, diff: Diff) -> tuple[list[Saved], list[Saved], list[Saved]]:
-    """The entries added, updated and retired. Both sides are folded, so a compaction shows as nothing."""
-    added, updated, retired = lists = list[Saved](), list[Saved](), list[Saved]()
-    log, segments = (
-        store.project.relative(path) or "" for path in (store.log.path, store.log.segment_folder)
-    )
-    parts = (log, f"{segments}/*.jsonl")
-    files = [file for file in diff.files if any(globs.matches(part, file.path) for part in parts if part)]
-    for old, new in _versions(store, diff, files) if files else []:
-        if _in_force(new) and old is None:
-            added.append(_saved(new))
-        elif old and _in_force(old) and not _in_force(new):
-            retired.append(_saved(old))
-        elif _in_force(new) and old and _substance(old) != _substance(new):
-            updated.append(_saved(new))
-    return lists
-
-
-def _versions(store: Store, diff: Diff, files: list[FileChange]) -> list[tuple[Json | None, Json | None]]:
-    """Each entry whose lines differ, before and after."""
-    changed = {store.project.absolute(file.path_on(side)) for file in files for side in _SIDES}
-    unchanged = [path for path in store.log.parts() if path not in changed]
-    with TemporaryDirectory() as scratch:
-        parts = []
-        for side in _SIDES:
-            diff.copy(files, side, Path(scratch, side), sys.maxsize - 1)
-            paths = [*unchanged, *(str(Path(scratch, side, file.path_on(side))) for file in files)]
-            parts.append(
-                sorted(paths, key=lambda path: (path.endswith("events.jsonl"), os.path.basename(path)))
-            )
-        with Snapshot(parts[0]) as before, Snapshot(parts[1]) as after:
-            names = {name for name, _ in before.digests.items() ^ after.digests.items()} - {""}
-            return [(State(before.versions(n)).entry, State(after.versions(n)).entry) for n in sorted(names)]
-
-
-def _in_force(entry: Json | None) -> bool:
-    return entry is not None and not (record := Record(entry)).deprecated and not record.archived
-
-
-def _substance(entry: Json | None) -> object:
-    return _in_force(entry), {key: value for key, value in (entry or {}).items() if key != "_meta"}
-
-
-def _saved(entry: Json | None) -> Saved:
-    record = Record(entry or {})
-    return Saved(record.id, redact(record.title), "hard" if record.hard else "soft", bool(record.guard))

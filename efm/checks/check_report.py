@@ -39,6 +39,15 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class FieldChange:
+    """Both values are in words, and empty where the field is not set."""
+
+    field: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Saved:
     """An entry that the diff adds, updates or retires."""
 
@@ -46,6 +55,41 @@ class Saved:
     title: str
     classification: str
     guard: bool
+    rule: str = field(default="", compare=False)
+    paths: list[str] = field(default_factory=list, compare=False)
+    forbid: str = field(default="", compare=False)
+    changes: list[FieldChange] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True)
+class Weakened:
+    """A guard that the diff narrows, softens or retires. `stopped` is what only the old one stops in it."""
+
+    id: str
+    title: str = field(compare=False)
+    how: list[str] = field(compare=False)
+    stopped: list[Breach] = field(compare=False)
+    changes: list[FieldChange] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """Two entries that did not disagree before the diff."""
+
+    ids: list[str]
+    rules: list[str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A field that two branches set differently, in an entry that the diff touches."""
+
+    id: str
+    title: str
+    field: str
+    kept: str
+    other: str
 
 
 @dataclass(frozen=True)
@@ -59,10 +103,11 @@ class Waiver:
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that could not be checked. `status` is "warn" or "fail"."""
+    """What could not be checked. `status` is "warn" or "fail". An `inherited` one predates the diff."""
 
     status: str
     message: str
+    inherited: bool = field(default=False, compare=False)
 
 
 @dataclass
@@ -78,14 +123,21 @@ class CheckReport:
     retired: list[Saved] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    weakened: list[Weakened] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
 
-    def failed(self, *, strict: bool = False) -> bool:
-        """Whether a guard that denies is broken or could not run. `strict` counts any warning or doubt."""
+    def failed(self, *, strict: bool = False, ci: bool = False) -> bool:
+        """Whether a guard that denies is broken or could not run.
+
+        `ci` also counts a weakened guard, and no inherited problem. `strict` counts any warning or doubt.
+        """
+        problems = [problem for problem in self.problems if not (ci and problem.inherited)]
+        if (strict or ci) and self.weakened:
+            return True
         if strict:
-            return bool(self.violations or self.doubts or self.problems)
-        return any(v.action == "deny" for v in self.violations) or any(
-            p.status == "fail" for p in self.problems
-        )
+            return bool(self.violations or self.doubts or problems)
+        return any(v.action == "deny" for v in self.violations) or any(p.status == "fail" for p in problems)
 
     def as_json(self) -> Json:
         return asdict(self)
@@ -100,11 +152,14 @@ def include(report: CheckReport, nested: CheckReport, folder: str) -> None:
         cited.path = f"{folder}/{cited.path}"
         return str(cited)
 
+    def breaches(found: list[Breach]) -> list[Breach]:
+        return [replace(b, path=f"{folder}/{b.path}", source=list(map(placed, b.source))) for b in found]
+
     report.guards += nested.guards
-    report.violations += [
-        replace(breach, path=f"{folder}/{breach.path}", source=list(map(placed, breach.source)))
-        for breach in nested.violations
-    ]
+    report.violations += breaches(nested.violations)
+    report.weakened += [replace(guard, stopped=breaches(guard.stopped)) for guard in nested.weakened]
+    report.contradictions += nested.contradictions
+    report.conflicts += nested.conflicts
     report.doubts += [replace(d, source=placed(d.source), now=d.now and placed(d.now)) for d in nested.doubts]
     report.added += nested.added
     report.updated += nested.updated
@@ -117,5 +172,6 @@ def keep_shared(report: CheckReport, other: CheckReport) -> None:
     """In a merge, what one parent already has is not new. `other` is the report from another parent."""
     doubted = {(doubt.id, doubt.source) for doubt in other.doubts}
     report.doubts = [doubt for doubt in report.doubts if (doubt.id, doubt.source) in doubted]
-    for name in ("violations", "added", "updated", "retired", "waivers", "problems"):
+    saves = ("added", "updated", "retired", "weakened", "contradictions", "conflicts")
+    for name in ("violations", "waivers", "problems", *saves):
         setattr(report, name, [found for found in getattr(report, name) if found in getattr(other, name)])

@@ -15,6 +15,7 @@ from efm.core.project import Project
 from efm.guards.changes import read_file
 
 Side = Literal["before", "after"]
+SIDES: tuple[Side, Side] = ("before", "after")
 
 _ON_DISK = "on disk"
 _CHUNK = 1 << 20

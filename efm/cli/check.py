@@ -9,7 +9,7 @@ import click
 from efm.cli.common import command, fail, print_json, say
 
 
-@command(example="efm check --staged\nefm check --base origin/main --format github")
+@command(example="efm check --staged\nefm check --base origin/main --ci --format github")
 @click.option("--staged", is_flag=True, help="Check what is staged for the next commit.")
 @click.option("--base", metavar="REV", help="Check this branch, from where it left REV.")
 @click.option("--all", "whole", is_flag=True, help="Check every file, old violations included.")
@@ -24,7 +24,10 @@ from efm.cli.common import command, fail, print_json, say
     default="terminal",
     help="Print for a terminal, as GitHub annotations, or for a pull request.",
 )
-@click.option("--strict", is_flag=True, help="Also fail on warnings and on entries in doubt.")
+@click.option(
+    "--ci", is_flag=True, help="Also fail on a weakened guard, and not on what was wrong before the change."
+)
+@click.option("--strict", is_flag=True, help="Also fail on weakened guards, warnings and entries in doubt.")
 def check(
     staged: bool,
     base: str | None,
@@ -32,10 +35,11 @@ def check(
     pre_commit: bool,
     files: tuple[str, ...],
     style: str,
+    ci: bool,
     strict: bool,
     as_json: bool,
 ) -> None:
-    """Apply the guards to a change, and list the entries that it puts in doubt.
+    """Apply the guards to a change, and show what it does to the memory.
 
     Without an option, the change is all that is uncommitted, untracked files included. Stores in subfolders
     apply too. Exits 1 if it breaks a guard that denies, or if a guard or a ruleset cannot be loaded.
@@ -61,5 +65,5 @@ def check(
         say("\n".join(check_formats.github(report, prefix)))
     else:
         say("\n".join((check_formats.markdown if style == "markdown" else check_formats.terminal)(report)))
-    if report.failed(strict=strict):
+    if report.failed(strict=strict, ci=ci):
         fail()

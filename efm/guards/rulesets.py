@@ -48,7 +48,8 @@ class Loaded:
     variables: set[str] = field(default_factory=set)
 
 
-def load(project: Project, config: Config) -> Loaded:
+def load(project: Project, config: Config, checkout: Project | None = None) -> Loaded:
+    """`checkout` has the files that the rules are about, if `project` is only a copy of the rulesets."""
     loaded = Loaded()
     for path, name in {
         project.relative(name) or name: name for name in ruleset_files(project, config)
@@ -60,7 +61,7 @@ def load(project: Project, config: Config) -> Loaded:
             loaded.problems.append((_missing(config), f"Ruleset {path} does not exist. {advice}"))
         else:
             _load_file(project, config, path, loaded)
-    loaded.problems += _misspelled_paths(project, loaded.records)
+    loaded.problems += _misspelled_paths(checkout or project, loaded.records)
     return loaded
 
 

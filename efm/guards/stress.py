@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # Long enough that exponential time shows, short enough that `.*a.*b` is let through.
 _LENGTH = 160
 _MOST_TEXTS = 64
-_ALPHABET = "a0 _.,-/A\t\n"
+ALPHABET = "a0 _.,-/A\t\n"
 _CATEGORIES: dict[str, Callable[[str], bool]] = {
     "DIGIT": str.isdigit,
     "SPACE": str.isspace,
@@ -34,14 +34,14 @@ def stress_texts(pattern: str) -> list[str]:
 
 def _pumps(sequence: Nodes, lead: str) -> Iterator[tuple[str, str]]:
     for operation, argument in sequence:
-        for inner in _children(operation, argument):
+        for inner in children(operation, argument):
             if operation in REPEATS and argument[1] > 1:
                 yield from ((lead, _sample(inner, choice)) for choice in range(3))
             yield from _pumps(inner, lead)
         lead += _sample([(operation, argument)], 0)
 
 
-def _children(operation: str, argument: Any) -> list[Nodes]:
+def children(operation: str, argument: Any) -> list[Nodes]:
     if operation == "BRANCH":
         return [nodes(option) for option in argument[1]]
     if operation in (*REPEATS, "SUBPATTERN", "ASSERT", "ASSERT_NOT"):
@@ -58,18 +58,19 @@ def _sample(sequence: Nodes, choice: int) -> str:
         elif operation in ("ANY", "NOT_LITERAL"):
             text += "b" if argument == ord("a") else "a"
         elif operation == "IN":
-            text += _member(nodes(argument), choice)
-        elif not operation.startswith("ASSERT") and (inner := _children(operation, argument)):
+            letters = members(nodes(argument)) or [""]
+            text += letters[choice % len(letters)]
+        elif not operation.startswith("ASSERT") and (inner := children(operation, argument)):
             times = min(max(argument[0], 1), _LENGTH) if operation in REPEATS else 1
             text += _sample(inner[choice % len(inner)], choice) * times
     return text[:_LENGTH]
 
 
-def _member(items: Nodes, choice: int) -> str:
+def members(items: Nodes) -> list[str]:
+    """Some of the characters in a class."""
     negated = items[0][0] == "NEGATE"
     named = [chr(v if kind == "LITERAL" else v[0]) for kind, v in items if kind in ("LITERAL", "RANGE")]
-    members = [c for c in [*named, *_ALPHABET] if any(_holds(*item, c) for item in items) != negated]
-    return members[choice % len(members)] if members else ""
+    return [c for c in [*named, *ALPHABET] if any(_holds(*item, c) for item in items) != negated]
 
 
 def _holds(kind: str, value: Any, letter: str) -> bool:

@@ -402,7 +402,7 @@ class Memory:
         whole: bool = False,
         pre_commit: Sequence[str] | None = None,
     ) -> CheckReport:
-        """The violations that a change introduces, the entries that it puts in doubt, and those it saves.
+        """The guards that a change breaks or weakens, and the entries that it saves or puts in doubt.
 
         The change is all that is uncommitted, or what is `staged`, or the branch since it left `base`.
         `whole` takes every file as new. `pre_commit` takes the file names that pre-commit gives a hook, and

@@ -52,10 +52,11 @@ def lapses(store: Store, index: Index | None) -> list[tuple[str, str]]:
 
 
 def guard_faults(index: Index) -> list[tuple[str, str]]:
-    return [
-        ("fail", f"The guard {name} is not enforced: {fault} (`efm update {name} --guard ...`)")
-        for name, fault in index.guard_faults()
-    ]
+    return [guard_lapse(name, fault) for name, fault in index.guard_faults()]
+
+
+def guard_lapse(name: str, fault: str) -> tuple[str, str]:
+    return "fail", f"The guard {name} is not enforced: {fault} (`efm update {name} --guard ...`)"
 
 
 def damage(index: Index) -> list[str]:

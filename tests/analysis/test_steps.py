@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from efm import InvalidError
-from efm.analysis import evolution, neighbours, reasoning, watch
+from efm.analysis import evolution, reasoning, watch
 from efm.analysis.nearest import Words, vector_pairs
+from efm.store import alike
 from tests.support import entry
 
 NOUNS = [a + b for a in ("bar", "cor", "dal", "fen", "gor") for b in ("ak", "im", "ok", "ux", "ip", "an")]
@@ -68,8 +69,8 @@ def test_after_one_save_only_its_neighbours_are_compared(repo, monkeypatch):
     saved = repo.memory.add(entry("Opposite", rule=texts[0].replace("MUST", "MUST NOT")))
     assert "contradict fact-app-00000000" in saved.warnings[0]
     judged = []
-    real = neighbours.judge
-    monkeypatch.setattr(neighbours, "judge", lambda *pair, **kw: judged.append(pair) or real(*pair, **kw))
+    real = alike.judge
+    monkeypatch.setattr(alike, "judge", lambda *pair, **kw: judged.append(pair) or real(*pair, **kw))
     monkeypatch.delattr(watch, "survey")
     assert evolution.step(store)[0].startswith("1 entry scored")
     assert "fact-app-00000000" in reasoning.step(store)[1][0]
