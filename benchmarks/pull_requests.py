@@ -3,9 +3,9 @@
     python -m benchmarks.pull_requests REPOSITORY [--count 40] [--until REV]
 
 A pull request is a commit of the main line whose subject has its number, as a squash merge's does. The store
-is made before the first and never tended. Whether one broke a guard is told apart from EFM, by counting the
-pattern's matches in the guarded files on both sides. Each is then checked again with a guard broken, and with
-one narrowed to let that line through.
+is made before the first and never tended. Whether one broke a guard is judged without EFM: a file gains a
+line that matches, and the package had no such line to move there. Each is then checked again with a guard
+broken, and with one narrowed to let that line through.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import efm
@@ -64,11 +65,24 @@ def make_store(root, package):
     return efm.Memory(root).add_many([*guards, *lessons])[0].entry.id
 
 
-def matches(root, package):
-    texts = [file.read_text("utf-8") for file in (root / package).rglob("*.py")]
-    return Counter(
-        {p: sum(len(re.findall(p, text, re.MULTILINE)) for text in texts) for p in GUARDS.values()}
-    )
+def offences(root, package):
+    """The lines that each guard's pattern matches, by file."""
+    return {
+        (file, pattern): [
+            line.strip() for line in file.read_text("utf-8").splitlines() if re.search(pattern, line)
+        ]
+        for file in (root / package).rglob("*.py")
+        for pattern in GUARDS.values()
+    }
+
+
+def breaks(before, after):
+    new = Counter(chain(*after.values())) - Counter(chain(*before.values()))
+    return any(len(lines) > len(before.get(key, [])) and new.keys() & lines for key, lines in after.items())
+
+
+def unverified(root):
+    return {found.id for found in efm.Memory(root).verify().entries if found.status == "fail"}
 
 
 def advance(root, commit):
@@ -104,9 +118,9 @@ def replay(root, pulls):
     guard, tally = make_store(root, package), Counter()
     for commit, subject in pulls:
         advance(root, f"{commit}^")
-        before = matches(root, package)
+        before, stale_before = offences(root, package), unverified(root)
         advance(root, commit)
-        broke = bool(matches(root, package) - before)
+        broke, stale = breaks(before, offences(root, package)), unverified(root)
         report = efm.Memory(root).check(base="HEAD^")
         if failed := report.failed(ci=True):
             print(f"{subject}: {', '.join(f'{v.path}:{v.line}' for v in report.violations)}", file=sys.stderr)
@@ -117,7 +131,10 @@ def replay(root, pulls):
             "Broke a guard, and failed": broke and failed,
             "Broke none, and failed": failed and not broke,
             "Put evidence in doubt": bool(report.doubts),
-            "Would fail `efm verify`": efm.Memory(root).verify().status == "fail",
+            "Broke none, and failed with `efm verify` as a step": not broke
+            and (report.failed() or bool(stale)),
+            "The same, counting only entries that it made fail": not broke
+            and (report.failed() or bool(stale - stale_before)),
             **spoiled(root, package, guard),
         }
         tally.update({name: int(outcome) for name, outcome in outcomes.items()})

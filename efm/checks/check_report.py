@@ -49,16 +49,13 @@ class FieldChange:
 
 @dataclass(frozen=True)
 class Saved:
-    """An entry that the diff adds, updates or retires."""
+    """An entry that the diff adds, updates or retires. An added one's `changes` are all that it says."""
 
     id: str
     title: str
     classification: str
     guard: bool
-    rule: str = field(default="", compare=False)
-    paths: list[str] = field(default_factory=list, compare=False)
-    forbid: str = field(default="", compare=False)
-    changes: list[FieldChange] = field(default_factory=list, compare=False)
+    changes: list[FieldChange] = field(compare=False)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from efm.text.claims.claim import Claim
 from efm.text.claims.verdict import judge
 
 _NOT_SHOWN = ("id", "_meta", "guard", "deprecated")
+_NOT_SHOWN_IF_NEW = ("state", "title", "classification", "type", "created_at")
 
 
 def list_saves(store: Store, before: MemorySide, after: MemorySide, report: CheckReport) -> None:
@@ -23,7 +24,7 @@ def list_saves(store: Store, before: MemorySide, after: MemorySide, report: Chec
         old, new = before.entries.get(name), after.entries.get(name)
         if new and in_force(new):
             if old is None:
-                report.added.append(_saved(new, []))
+                report.added.append(_saved(new, _said(new)))
             elif changes := field_changes(old, new):
                 report.updated.append(_saved(new, changes))
         elif old and in_force(old):
@@ -60,6 +61,11 @@ def field_changes(old: Record, new: Record) -> list[FieldChange]:
     ]
 
 
+def _said(record: Record) -> list[FieldChange]:
+    said = {name: _words(value) for name, value in _fields(record).items() if name not in _NOT_SHOWN_IF_NEW}
+    return [FieldChange(name, "", words) for name, words in said.items() if words]
+
+
 def _fields(record: Record) -> dict[str, object]:
     return {
         "state": state_of(record),
@@ -72,6 +78,8 @@ def _words(value: object) -> str:
     """Empty for a field that is not set."""
     if isinstance(value, list):
         return "; ".join(_words(item) for item in value if item != NOWHERE)
+    if isinstance(value, dict):
+        return "; ".join(f"{redact(name)}: {_words(item)}" for name, item in value.items())
     if value is None:
         return ""
     return redact(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
@@ -79,14 +87,7 @@ def _words(value: object) -> str:
 
 def _saved(record: Record, changes: list[FieldChange]) -> Saved:
     return Saved(
-        id=record.id,
-        title=redact(record.title),
-        classification="hard" if record.hard else "soft",
-        guard=bool(record.guard),
-        rule=_words(record.rule or record.implication),
-        paths=record.paths,
-        forbid=_words((record.guard or {}).get("forbid")),
-        changes=changes,
+        record.id, redact(record.title), "hard" if record.hard else "soft", bool(record.guard), changes
     )
 
 

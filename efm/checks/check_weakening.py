@@ -103,19 +103,19 @@ class Weakening:
 
 
 def removed_stores(diff: Diff) -> Iterator[Weakened]:
-    """Those with guards that were deleted from a subfolder whose code stays."""
-    paths = [file.old_path for file in diff.files if f"/{STORE}/" in file.old_path and not file.after]
-    folders = {path.partition(f"/{STORE}/")[0] for path in paths}
+    """Those with guards that were deleted from a folder whose code stays."""
+    paths = [f"/{file.old_path}" for file in diff.files if not file.after or file.path != file.old_path]
+    folders = {path[1 : path.index(f"/{STORE}/") + 1] for path in paths if f"/{STORE}/" in path}
     for folder in sorted(folders):
-        store = f"{folder}/{STORE}"
-        kept = [path for path in _present(diff) if path.startswith(f"{folder}/")]
+        store = folder + STORE
+        kept = [path for path in _present(diff) if path.startswith(folder)]
         if not kept or any(path.startswith(f"{store}/") for path in kept):
             continue
         files = [file for file in diff.files if file.old_path.startswith(f"{store}/")]
         if any(
             b'"forbid"' in (data or b"") for data in diff.read(files, "before", lambda _: sys.maxsize - 1)
         ):
-            yield Weakened(store, f"The guards of {folder}", ["retired: the whole store was removed"], [], [])
+            yield Weakened(store, f"The guards in {store}", ["retired: the whole store was removed"], [], [])
 
 
 def _present(diff: Diff) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -20,11 +19,12 @@ from efm.checks.check_report import (
 from efm.core.sources import parse_source
 from efm.core.text import count, one_line
 
-_MOST_ROWS = 40  # a comment on a pull request holds 65,536 characters
+_MOST_ROWS = 40
+_LONGEST_PAGE = 65_000  # a comment on a pull request holds 65,536 characters
 _MOST_DETAIL = 6
-_LONGEST_CELL = 200
-_LITERAL_FIELDS = ("guard.", "paths", "source", "verify", "links")
-_WEAKENED = "Restore each guard, or have a reviewer agree to the weaker one."
+_LONGEST_CELL = 400
+_LITERAL_FIELDS = ("guard", "paths", "source", "verify", "links")
+_WEAKENED = "Restore each guard. If the change is meant, it takes someone who may override this check."
 _DISAGREE = "Correct one of each pair, or retire it with `efm deprecate ID --by OTHER`."
 _SETTLE = "Choose a side with `efm review`."
 _WAY_OUT = "Mend each line, or mark a true exception with the comment `efm: allow <id>`."
@@ -75,7 +75,7 @@ def terminal(report: CheckReport) -> Iterator[str]:
         yield from (_SECOND_LOOK, "")
     for verb, entry in _saves(report):
         yield one_line(f"{verb}: {entry.title} ({_kind(entry)}) [{entry.id}]")
-        yield from (f"  {_change(change)}" for change in entry.changes)
+        yield from (f"  {_change(change)}" for change in entry.changes if verb != "Added")
     yield from map(_contradiction, report.contradictions)
     yield from map(_conflict, report.conflicts)
     for waiver in report.waivers:
@@ -108,8 +108,8 @@ def github(report: CheckReport, prefix: str) -> Iterator[str]:
             "warning", doubt.id, message, prefix + place.path, place.lines[0] if place.lines else 1
         )
     for verb, entry in _saves(report):
-        message = [f"{verb}: {entry.title} ({_kind(entry)})", *map(_change, entry.changes)]
-        yield _annotation("notice", entry.id, message)
+        changes = [_change(change) for change in entry.changes if verb != "Added"]
+        yield _annotation("notice", entry.id, [f"{verb}: {entry.title} ({_kind(entry)})", *changes])
     for waiver in report.waivers:
         yield _annotation(
             "notice", waiver.id, ["This guard is waived here."], prefix + waiver.path, waiver.line
@@ -121,6 +121,15 @@ def github(report: CheckReport, prefix: str) -> Iterator[str]:
 
 
 def markdown(report: CheckReport) -> Iterator[str]:
+    length = 0
+    for line in _page(report):
+        if (length := length + len(line) + 1) > _LONGEST_PAGE:
+            yield from ("", "The rest does not fit here. `efm check --json` has it all.")
+            return
+        yield line
+
+
+def _page(report: CheckReport) -> Iterator[str]:
     yield from ("## EFM check", "", summary(report))
     violations = [
         (_level(v), _code(f"{v.path}:{v.line}"), _code(v.text), _prose(v.rule or v.title), _code(v.id))
@@ -133,7 +142,7 @@ def markdown(report: CheckReport) -> Iterator[str]:
     yield from _table("Entries in doubt", ("Title", "Evidence", "State", "Entry"), doubts, _SECOND_LOOK)
     waivers = [(_code(f"{waiver.path}:{waiver.line}"), _code(waiver.id)) for waiver in report.waivers]
     yield from _table("Waived guards", ("Where", "Entry"), waivers)
-    problems = [(problem.status, _prose(_problem(problem), 400)) for problem in report.problems]
+    problems = [(problem.status, _prose(_problem(problem))) for problem in report.problems]
     yield from _table("Not checked", ("Status", "Problem"), problems)
 
 
@@ -158,13 +167,13 @@ def _weakened_tables(report: CheckReport) -> Iterator[str]:
 
 def _memory_tables(report: CheckReport) -> Iterator[str]:
     saves = [
-        (verb, _prose(entry.title), _kind(entry), _says(entry), _code(entry.id))
+        (verb, _prose(entry.title), _kind(entry), _details(verb, entry), _code(entry.id))
         for verb, entry in _saves(report)
     ]
-    yield from _table("Changes to the memory", ("Change", "Title", "Kind", "Says", "Entry"), saves)
+    yield from _table("Changes to the memory", ("Change", "Title", "Kind", "Details", "Entry"), saves)
     # A weakened guard comes first, so that a long list never hides it. A ruleset's is in no other list.
     changed = {guard.id: (guard.title, guard.changes) for guard in report.weakened}
-    changed |= {entry.id: (entry.title, entry.changes) for entry in (*report.updated, *report.retired)}
+    changed |= {entry.id: (entry.title, entry.changes) for entry in report.updated}
     fields = [
         (_prose(title), _prose(change.field), *_values(change.field, change.before, change.after))
         for title, changes in changed.values()
@@ -187,23 +196,24 @@ def _memory_tables(report: CheckReport) -> Iterator[str]:
     yield from _table("Unresolved conflicts", heads, conflicts, _SETTLE)
 
 
-def _says(entry: Saved) -> str:
-    lines = [
-        _prose(entry.rule) if entry.rule != entry.title else "",
-        f"Applies to {_code(', '.join(entry.paths))}" if entry.paths else "",
-        f"Forbids {_code(entry.forbid)}" if entry.forbid else "",
-    ]
-    return "<br>".join(filter(None, lines))
+def _details(verb: str, entry: Saved) -> str:
+    if verb == "Updated":
+        return _prose(f"Changes {', '.join(change.field for change in entry.changes)}")
+    return "<br>".join(f"*{_prose(c.field)}:* {_value(c.field, c.after)}" for c in entry.changes)
 
 
 def _values(field: str, one: str, other: str) -> list[str]:
-    show = _code if field.startswith(_LITERAL_FIELDS) else _prose
-    return [show(text) if text else "*not set*" for text in _from_difference(one, other)]
+    return [_value(field, text) if text else "*not set*" for text in _from_difference(one, other)]
+
+
+def _value(field: str, text: str) -> str:
+    return _code(text) if field.startswith(_LITERAL_FIELDS) else _prose(text)
 
 
 def _from_difference(one: str, other: str) -> list[str]:
     """Long values lose the start that they share, so that the difference is not what gets cut off."""
-    start = len(os.path.commonprefix([one, other])) - _LONGEST_CELL // 4
+    shared = next((at for at, letter in enumerate(one) if other[at : at + 1] != letter), len(one))
+    start = shared - _LONGEST_CELL // 4
     if start <= 0 or max(len(one), len(other)) <= _LONGEST_CELL:
         return [one, other]
     return ["…" + text[start:] for text in (one, other)]
@@ -285,14 +295,19 @@ def _table(
         yield from ("", advice)
 
 
-def _prose(text: str, limit: int = _LONGEST_CELL) -> str:
-    """No markup, HTML, link or @mention survives. A backslash would not stop a mention."""
-    plain = re.sub(r"[\\`*_\[\]|~$!#:]", r"\\\g<0>", one_line(text, limit))
-    return html.escape(plain, quote=False).replace("@", "@&#8203;")
+def _prose(text: str) -> str:
+    """No markup, HTML or link survives.
+
+    A backslash would not stop GitHub from linking `@name`, `#12` or `www.`, so a zero-width space parts those.
+    """
+    plain = re.sub(r"[\\`*_\[\]|~$!#]|:(?! )", r"\\\g<0>", one_line(text, _LONGEST_CELL))
+    return re.sub(r"(?i)@|(#|\bGH-)(?=\d)|www(?=\.)", r"\g<0>&#8203;", html.escape(plain, quote=False))
 
 
 def _code(text: str) -> str:
     """A code span, fenced by more backticks than it holds. In a table, a bar must be escaped even there."""
-    text = re.sub(r"\\(?=\|)", r"\\ ", one_line(text, _LONGEST_CELL)).replace("|", "\\|")
+    if "\\|" in text:  # renderers disagree on whether that ends the cell
+        return f"<code>{_prose(text)}</code>"
+    text = one_line(text, _LONGEST_CELL).replace("|", "\\|")
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"

@@ -52,22 +52,39 @@ def ruleset(repo):
 
 
 def test_the_summary_gives_each_field_before_and_after_as_text(repo):
-    long = "The same long start. " * 15
+    long = "The same long start. " * 25
     edited = repo.add("Prices are in cents", content=[long + "Old end"])
     retired = repo.add("Cache nothing")
     branch(repo)
-    repo.add("Log in UTC", rule="Stamp with UTC", guard={"forbid": "now|today"}, **HARD)
-    markup = "<img src=x> | [a](http://b) **c**\n# d @all"
+    repo.add("Log in UTC", rule="Stamp with UTC", guard={"forbid": r"now|a\|b", "unless": "utc|gmt"}, **HARD)
+    markup = "<img src=x> | [a](http://b) **c**\n# d @all #12 www.example.org"
     repo.memory.update(edited, {"rule": markup, "content": [long + "New end"], "tags": ["money"]})
     repo.memory.deprecate(retired, by=edited)
     html = page(repo)
-    assert "Stamp with UTC<br>Applies to <code>src/**</code><br>Forbids <code>now|today</code>" in html
+    added = [
+        "<em>rule:</em> Stamp with UTC",
+        "<em>content:</em> Seen in production",
+        "<em>paths:</em> <code>src/**</code>",
+        r"<em>guard.forbid:</em> <code>now|a\|b</code>",
+        "<em>guard.unless:</em> <code>utc|gmt</code>",
+    ]
+    assert [text for text in added if text not in html] == []
     assert "<td>Remember: Prices are in cents</td><td>&lt;img src=x&gt; | [a](http://b) **c** # d @" in html
     assert "<td>tags</td><td><em>not set</em></td><td>money</td>" in html
-    assert f"<td>in force</td><td>replaced by {edited}</td>" in html
+    assert f"<em>state:</em> replaced by {edited}" in html
     assert "Old end" in html
     assert "New end" in html
-    assert not any(text in html for text in ("<img", "<a ", "<strong", "@all", "_meta"))
+    assert not any(text in html for text in ("<img", "<a ", "<strong", "@all", "#12", "www.", "_meta"))
+
+
+def test_a_long_summary_fits_a_comment_and_keeps_the_weakened_guard(repo, rule):
+    repo.memory.deprecate(rule)
+    long = "a_b " * 100
+    repo.append(*(entry(f"{n} {long}", id=f"e{n}", content=[long], implication=long) for n in range(40)))
+    text = repo.efm("check", "--format", "markdown").stdout
+    assert len(text) < 65_536
+    assert "### Weakened guards" in text
+    assert text.endswith("`efm check --json` has it all.\n")
 
 
 @pytest.mark.parametrize(
@@ -215,6 +232,16 @@ def test_a_nested_store_is_weakened_or_removed(repo):
     assert [guard.id for guard in checked(repo).weakened] == ["pkg/.memory"]
     shutil.rmtree(inner.root)
     assert checked(repo).weakened == []
+
+
+@pytest.mark.parametrize("how", [("rm", "-rq", ".memory"), ("mv", ".memory", "old")])
+def test_a_monorepo_that_loses_its_top_store_loses_guards(repo, rule, how):
+    repo.nest("pkg")
+    repo.git(*how)
+    shutil.rmtree(repo.root / ".memory", ignore_errors=True)
+    repo.commit()
+    report = repo.json("check", "--base", "main", "--ci", status=1)
+    assert [guard["id"] for guard in report["weakened"]] == [".memory"]
 
 
 def test_merging_a_branch_that_retired_a_guard_weakens_nothing(repo, rule):

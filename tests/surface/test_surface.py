@@ -81,7 +81,10 @@ def outputs(repo):
     repo.write(
         "talk.jsonl", json.dumps({"type": "user", "uuid": "1", "sessionId": "s", "message": said}) + "\n"
     )
+    retired = repo.add("Never cast", **{**guarded, "guard": {"forbid": r"\(0\)"}})
     repo.commit()
+    repo.memory.deprecate(retired)
+    repo.add("Short timeouts", rule="The timeout MUST be 3s")
     repo.write("src/app.py", APP.replace("= 0", "= float(0)"))
     draft = repo.memory.propose([entry("Refunds negate the total")])[0].id
     calls = [
