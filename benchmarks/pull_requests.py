@@ -133,7 +133,7 @@ def replay(root, pulls):
             "Put evidence in doubt": bool(report.doubts),
             "Broke none, and failed with `efm verify` as a step": not broke
             and (report.failed() or bool(stale)),
-            "The same, counting only entries that it made fail": not broke
+            "The same, counting only the first failure of each entry": not broke
             and (report.failed() or bool(stale - stale_before)),
             **spoiled(root, package, guard),
         }

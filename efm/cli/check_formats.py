@@ -298,7 +298,7 @@ def _table(
 def _prose(text: str) -> str:
     """No markup, HTML or link survives.
 
-    A backslash would not stop GitHub from linking `@name`, `#12` or `www.`, so a zero-width space parts those.
+    GitHub links `@name`, `#12` and `www.` in spite of a backslash, so a zero-width space parts those.
     """
     plain = re.sub(r"[\\`*_\[\]|~$!#]|:(?! )", r"\\\g<0>", one_line(text, _LONGEST_CELL))
     return re.sub(r"(?i)@|(#|\bGH-)(?=\d)|www(?=\.)", r"\g<0>&#8203;", html.escape(plain, quote=False))

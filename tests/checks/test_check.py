@@ -198,7 +198,7 @@ def test_markdown_shows_stored_text_as_text(repo):
     repo.add(title, rule=title, guard=GUARD, **HARD)
     repo.write("src/new.py", "eval(`a` | b \\| <i>)\n")
     page = MarkdownIt().enable("table").render(repo.efm("check", "--format", "markdown", status=1).stdout)
-    assert page.count("&lt;img src=x&gt; | [a](http://b) **c** `d` @") == 2
+    assert page.count("&lt;img src=x&gt; | [a](http://b) **c** `d` @") == 3
     assert not any(markup in page for markup in ("<img", "<a ", "<strong", "<i>", "@all"))
 
 

@@ -27,7 +27,7 @@ from tools import generate
 HERE = Path(__file__).parent
 PINNED = HERE / "surface.json"
 # Their keys are data, or are pinned elsewhere.
-OPAQUE = {"pins", "changes", "parts", "entry", "_meta", "usage", "commands"}
+OPAQUE = {"pins", "sides", "changes", "parts", "entry", "_meta", "usage", "commands"}
 
 
 def keys(value, prefix=""):
@@ -84,7 +84,13 @@ def outputs(repo):
     retired = repo.add("Never cast", **{**guarded, "guard": {"forbid": r"\(0\)"}})
     repo.commit()
     repo.memory.deprecate(retired)
-    repo.add("Short timeouts", rule="The timeout MUST be 3s")
+    forked = repo.add("Short timeouts", rule="The timeout MUST be 3s")
+    base = repo.log.read_bytes()
+    repo.memory.update(forked, {"title": "Ours"})
+    ours = repo.log.read_bytes().removeprefix(base)
+    repo.log.write_bytes(base)
+    repo.memory.update(forked, {"title": "Theirs"})
+    repo.log.write_bytes(repo.log.read_bytes() + ours)
     repo.write("src/app.py", APP.replace("= 0", "= float(0)"))
     draft = repo.memory.propose([entry("Refunds negate the total")])[0].id
     calls = [
