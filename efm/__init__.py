@@ -6,7 +6,7 @@
 The names in `__all__` are the public API. Everything in the subpackages may change.
 """
 
-__version__ = "4.0.0"
+__version__ = "4.1.0"
 __all__ = [
     "CheckReport",
     "Consolidation",
