@@ -192,5 +192,9 @@ def test_a_released_store_opens_whole(release, tmp_path):
         ]
         memory.compact()
     assert [draft.id for draft in memory.drafts()] == expected["drafts"]
+    assert [draft.id for draft in memory.drafts(expired=True)] == expected.get("expired", [])
+    for document in expected.get("judged", []):
+        assert f"## {document}" in memory.digest(documents=document, everything=True).text
+        assert f"## {document}" not in memory.digest(documents=document).text
     assert memory.propose([expected["rejected"]]) == []
     assert repo.json("plan", "resume")["task"] == expected["plan"]

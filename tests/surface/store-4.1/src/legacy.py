@@ -1,0 +1,3 @@
+# café
+def price(text):
+    return text.strip("£")
