@@ -119,7 +119,10 @@ def reject(ids: tuple[str, ...], everything: bool, expired: bool, as_json: bool)
 def restore(ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Bring back drafts that expired unreviewed."""
     opened = memory()
-    report(opened.restore_drafts(*_chosen(opened, ids, everything, expired=True)), "Restored", as_json)
+    restored = opened.restore_drafts(*_chosen(opened, ids, everything, expired=True))
+    report(restored, "Restored", as_json)
+    if not restored and not as_json:
+        say("No expired drafts.")
 
 
 def _chosen(opened: Memory, ids: tuple[str, ...], everything: bool, *, expired: bool = False) -> list[str]:

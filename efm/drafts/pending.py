@@ -92,7 +92,7 @@ class Drafts:
             ends = {d.id: d for _, d in live if len(name) >= 4 and d.id.endswith(name.lower())}
             if len(matches := exact or ends) != 1:
                 trouble = "More than one draft ends in" if matches else "There is no pending draft"
-                step = "`efm drafts list` shows the ids."
+                step = "`efm drafts list` shows the ids" + ", and `--expired` the others" * expired + "."
                 if len(name) >= 4 and not matches and any(d.id.endswith(name) for d in self.expired()):
                     step = f"It has expired: `efm drafts restore {name}` brings it back."
                 raise NotFoundError(f"{trouble} {one_line(name, 120)!r}. {step}")
