@@ -34,8 +34,8 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from efm.agents.claude.install.doctor import Diagnosis
-    from efm.agents.claude.install.installer import Setup
+    from efm.agents.setup.diagnosis import Diagnosis
+    from efm.agents.setup.installer import Setup
     from efm.analysis.consolidation import Consolidation
     from efm.analysis.evolution import Evolution
     from efm.analysis.reasoning import Reasoning
@@ -51,8 +51,8 @@ if TYPE_CHECKING:
     from efm.search.query import Hit, Results
 else:
     _HOMES = {
-        "Diagnosis": "agents.claude.install.doctor",
-        "Setup": "agents.claude.install.installer",
+        "Diagnosis": "agents.setup.diagnosis",
+        "Setup": "agents.setup.installer",
         "Consolidation": "analysis.consolidation",
         "Evolution": "analysis.evolution",
         "Reasoning": "analysis.reasoning",

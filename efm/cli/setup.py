@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from efm.cli.common import command, fail, memory, print_json, say, warn
 from efm.cli.completion import complete_setting
 
 if TYPE_CHECKING:
-    from efm.agents.claude.install.installer import Setup
+    from efm.agents.setup.installer import Setup
 
 _TARGET = click.option(
     "--target",
@@ -25,7 +26,16 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 _VERBS = ("get", "set", "unset", "list", "show")
 
 
-@command(example="efm init\nefm init --preset minimal --archetype web --team")
+def _agent_option(text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    names = click.Choice(["claude", "codex", "copilot", "gemini"], case_sensitive=False)
+    return click.option("--agent", "agents", type=names, multiple=True, help=text)
+
+
+@command(
+    example="efm init\nefm init --agent claude --agent codex\n"
+    "efm init --preset minimal --archetype web --team"
+)
+@_agent_option("A client to connect; repeat it for more. Default: those already connected, else claude.")
 @_TARGET
 @_DRY_RUN
 @click.option("--force", is_flag=True, help="Also replace commands and rulesets that were edited.")
@@ -43,11 +53,11 @@ _VERBS = ("get", "set", "unset", "list", "show")
 @click.option("--team", is_flag=True, help="Give each save its own file, so pull requests never conflict.")
 @click.option("--local", is_flag=True, help="Wire this clone only: no hooks in .claude/settings.json.")
 def init(target: str | None, as_json: bool, **options: Any) -> None:
-    """Create the project's memory and connect it to Claude Code.
+    """Create the project's memory and connect it to your coding agents.
 
     It merges with what is there and never touches an entry, so it is safe to run again.
     """
-    from efm.agents.claude.install import installer
+    from efm.agents.setup import installer
     from efm.memory import Memory
 
     if options["force"] and options["upgrade"]:
@@ -58,16 +68,17 @@ def init(target: str | None, as_json: bool, **options: Any) -> None:
     _conclude(outcome, as_json)
 
 
-@command(example="efm uninstall --dry-run")
+@command(example="efm uninstall --dry-run\nefm uninstall --agent gemini")
+@_agent_option("A client to disconnect; repeat it for more. Default: all.")
 @_TARGET
 @_DRY_RUN
 @click.option("--local", is_flag=True, help="Unwire this clone only, and leave the team's files alone.")
-def uninstall(target: str | None, local: bool, dry_run: bool, as_json: bool) -> None:
+def uninstall(target: str | None, as_json: bool, **options: Any) -> None:
     """Undo `efm init`. Whatever the memory holds is kept."""
-    from efm.agents.claude.install import installer, uninstaller
+    from efm.agents.setup import installer, uninstaller
 
     # Not through Memory, since the store may be gone already.
-    outcome = uninstaller.uninstall(installer.locate(target), local=local, dry_run=dry_run)
+    outcome = uninstaller.uninstall(installer.locate(target), **options)
     if not as_json:
         _say_changes(outcome, done="Removed EFM from", unchanged="Nothing to remove in")
     _conclude(outcome, as_json)

@@ -73,6 +73,15 @@ def stored_files(root: str, revision: str, paths: list[str]) -> dict[str, bytes]
     return files
 
 
+def is_tracked(root: str, path: str) -> bool:
+    return bool(git(root, "ls-files", "--", path))
+
+
+def is_ignored(root: str, path: str) -> bool:
+    """Whether an ignore rule matches it, which has no effect on a file that is tracked."""
+    return git(root, "check-ignore", "--no-index", "--quiet", "--", path) is not None
+
+
 def require_checked_out(root: str, paths: list[str]) -> None:
     """Refuse if a sparse checkout leaves out any of these files, or of those in these folders.
 

@@ -69,7 +69,7 @@ class Memory:
         archetype: str | None = None,
         team: bool = False,
     ) -> Self:
-        """Create `.memory/` in `path`, or complete the one there. Only `init` connects Claude Code."""
+        """Create `.memory/` in `path`, or complete the one there. Only `init` connects an agent."""
         from efm.store.setup.changes import Changes
         from efm.store.setup.create import plan_store
 
@@ -82,6 +82,7 @@ class Memory:
     def init(
         path: str | os.PathLike[str],
         *,
+        agents: Iterable[str] = (),
         preset: str | None = None,
         archetype: str | None = None,
         team: bool = False,
@@ -91,15 +92,17 @@ class Memory:
         dry_run: bool = False,
         announce: Callable[[str], None] | None = None,
     ) -> Setup:
-        """Create the memory in the folder `path`, and connect it to Claude Code: call `Memory.init(path)`.
+        """Create the memory in the folder `path`, and connect it to the agents: call `Memory.init(path)`.
 
+        `agents` are of claude, codex, copilot and gemini; by default those already wired, or else claude.
         `local` keeps the hooks out of the tracked settings. `announce` is told of a model's download.
         """
-        from efm.agents.claude.install import installer
-        from efm.agents.claude.install.first_run import first_run
+        from efm.agents.setup import installer
+        from efm.agents.setup.first_run import first_run
 
         setup = installer.init(
             installer.locate(os.path.abspath(path)),
+            agents=agents,
             preset=preset,
             archetype=archetype,
             team=team,
@@ -112,15 +115,18 @@ class Memory:
             first_run(setup, announce or (lambda _: None))
         return setup
 
-    def uninstall(self, *, local: bool = False, dry_run: bool = False) -> Setup:
-        """Undo `init`; with `local`, only in files that git does not share. What the memory holds is kept."""
-        from efm.agents.claude.install.uninstaller import uninstall
+    def uninstall(self, *, agents: Iterable[str] = (), local: bool = False, dry_run: bool = False) -> Setup:
+        """Undo `init`, for all `agents` by default. What the memory holds is kept.
 
-        return uninstall(self._project, local=local, dry_run=dry_run)
+        With `local`, only in files that git does not share.
+        """
+        from efm.agents.setup.uninstaller import uninstall
+
+        return uninstall(self._project, agents=agents, local=local, dry_run=dry_run)
 
     def doctor(self, *, forget: bool = False) -> Diagnosis:
         """Check the setup, and run the hooks as wired. `forget` first clears the record of failed hooks."""
-        from efm.agents.claude.install.doctor import examine
+        from efm.agents.setup.doctor import examine
         from efm.store.failures import forget_failures
 
         if forget:
@@ -142,7 +148,7 @@ class Memory:
 
         Returns `key`, `value`, `warnings` and `permissions_updated`.
         """
-        from efm.agents.claude.install.installer import follow_review
+        from efm.agents.setup.installer import follow_review
         from efm.delivery import rule_files
 
         config = self._config_file()

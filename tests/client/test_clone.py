@@ -8,6 +8,7 @@ import pytest
 
 from efm.agents.call import _REBUILT_LOG
 from efm.agents.claude.install import claude_md
+from efm.agents.merging import instructions
 from tests.client import drive
 from tests.client.fixtures import Claude
 from tests.installed import CHECKOUT, InstalledRepo
@@ -99,7 +100,7 @@ def test_agents_md_files_load_after_init(real_client, installation, tmp_path, ma
     claude.repo.write("AGENTS.md", "Check with just verify.\n")
     claude.repo.write("src/AGENTS.md", "Handlers return Result objects.\n")
     if made_by_4_0:
-        claude.repo.write("CLAUDE.md", claude_md.SECTION.put("", claude_md.BODY))
+        claude.repo.write("CLAUDE.md", claude_md.SECTION.put("", instructions.BODY))
         assert claude("Done.").first_seen("just verify") is None
     claude.repo.efm("init")
     run = claude(claude.read("src/app.py"), "Done.")

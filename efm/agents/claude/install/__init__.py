@@ -1,1 +1,1 @@
-"""Connecting a project to Claude Code: `efm init`, `uninstall` and `doctor`."""
+"""What `efm init` writes for Claude Code, and how to tell that it is there."""

@@ -8,9 +8,10 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from efm.agents.claude.install import claude_md, slash_commands, wiring
-from efm.agents.claude.install.settings_file import SettingsFile
-from efm.agents.sections import Section
+from efm.agents.claude.install import claude_md, wiring
+from efm.agents.merging import commands, hooks_in
+from efm.agents.merging.sections import Section
+from efm.agents.merging.settings_file import SettingsFile
 from efm.core.errors import InvalidError
 from efm.core.project import RULES, STORE, Project
 from efm.delivery.rule_files import is_from_3_2
@@ -117,9 +118,9 @@ def remove(changes: Changes) -> None:
             settings.save()
     _replace_section(changes)
     _clean_hooks_file(changes)
-    for path in (_STARTUP_RULE, *(f"{slash_commands.FOLDER}/memory-{name}.md" for name in _COMMANDS)):
+    for path in (_STARTUP_RULE, *(f"{commands.FOLDER}/memory-{name}.md" for name in _COMMANDS)):
         content = changes.read(path)
-        if content is not None and not slash_commands.is_stamped(content):
+        if content is not None and not commands.is_stamped(content):
             changes.write(f"{_BACKUP}/{os.path.basename(path)}", content)  # someone may have added to it
             changes.write(path, None)
     for name in changes.names(RULES):
@@ -159,7 +160,7 @@ def _is_old(hook: Json) -> bool:
 
 def _has_hooks(project: Project, path: str) -> bool:
     settings = wiring.read_settings(project.absolute(path))
-    return any(_is_old(hook) for _, _, hook in wiring.hooks_in(settings))
+    return any(_is_old(hook) for _, _, hook in hooks_in(settings))
 
 
 def _replace_section(changes: Changes) -> None:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import json
-import os
 import shlex
-import sys
 
 from efm.agents.approval import gate
 from efm.agents.claude.install import wiring
-from efm.agents.claude.install.receipt import Receipt
-from efm.agents.claude.install.settings_file import SettingsFile
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS
-from efm.agents.sections import Section
-from efm.core.git import git
-from efm.core.project import Project, asset
+from efm.agents.merging import launching
+from efm.agents.merging.receipt import Receipt
+from efm.agents.merging.sections import Section
+from efm.agents.merging.settings_file import SettingsFile
+from efm.core.git import is_ignored, is_tracked
+from efm.core.project import Project
 from efm.store.setup.changes import Changes
 
 IGNORE = Section(".claude/.gitignore", "# efm:start", "# efm:end")
@@ -27,18 +26,9 @@ _GONE = (
 
 
 def command(event: str) -> str:
-    """What the client's shell runs. It exits 0 even if Python is gone, since status 2 would block the agent.
-
-    -E and -P keep PYTHON* variables and the script's folder out of the imports, and -S skips `site`, which
-    the launcher sets up only if it is needed. A reinstall under another Python version moves the launcher
-    but not the interpreter, so the slower `-m efm` comes second.
-    """
-    python, launcher = (
-        path.replace(os.sep, "/") for path in (sys.executable, asset("hooks", wiring.LAUNCHER))
-    )
+    """What the client's shell runs. It exits 0 even if Python is gone: status 2 would block the agent."""
     fallback = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
-    ways = ([python, "-EPS", launcher], [python, "-EP", "-m", "efm", "hook"])
-    return " || ".join([*(f"{shlex.join(way)} 2>/dev/null" for way in ways), shlex.join(fallback)])
+    return " || ".join([*(f"{way} 2>/dev/null" for way in launching.pythons()), shlex.join(fallback)])
 
 
 def permissions(*, review: bool) -> list[str]:
@@ -55,19 +45,12 @@ def find_receipt(project: Project) -> Receipt:
     return Receipt.begin(project)
 
 
-def is_tracked(project: Project, path: str) -> bool:
-    return bool(git(project.root, "ls-files", "--", path))
-
-
-def is_ignored(project: Project, path: str) -> bool:
-    return git(project.root, "check-ignore", "--no-index", "--quiet", "--", path) is not None
-
-
 def install(changes: Changes, receipt: Receipt, *, review: bool) -> None:
     settings = SettingsFile(changes, LOCAL_SETTINGS)
     if not wiring.is_wired(settings.data) and not any(rule in settings.allowed for rule in receipt.granted):
         receipt.settings, receipt.granted = changes.read(LOCAL_SETTINGS), []
-    settings.wire((lambda _: PORTABLE_COMMAND) if _keep_untracked(changes) else command)
+    groups = wiring.groups((lambda _: PORTABLE_COMMAND) if _keep_untracked(changes) else command)
+    settings.wire(groups, wiring.is_ours)
     _grant(settings, receipt, review=review)
     settings.save()
 
@@ -96,12 +79,12 @@ def _grant(settings: SettingsFile, receipt: Receipt, *, review: bool) -> None:
 
 def _keep_untracked(changes: Changes) -> bool:
     """Have git ignore the settings file. True if it is too late for that."""
-    if is_tracked(changes.project, LOCAL_SETTINGS):
+    if is_tracked(changes.project.root, LOCAL_SETTINGS):
         changes.warnings.append(
             f"git tracks {LOCAL_SETTINGS}, so the hooks there rely on `efm` being on PATH, which is slower. "
             f"Run `git rm --cached {LOCAL_SETTINGS}`, then `efm init` again."
         )
         return True
-    if not is_ignored(changes.project, LOCAL_SETTINGS):
+    if not is_ignored(changes.project.root, LOCAL_SETTINGS):
         changes.write_text(IGNORE.path, IGNORE.put(changes.text(IGNORE.path), "/settings.local.json\n"))
     return False

@@ -6,10 +6,10 @@ import json
 import os
 import shlex
 
-from efm.agents.claude.install import local_settings, wiring
-from efm.agents.claude.install.receipt import Receipt
-from efm.agents.claude.install.settings_file import SettingsFile
+from efm.agents.claude.install import wiring
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
+from efm.agents.merging.receipt import Receipt
+from efm.agents.merging.settings_file import SettingsFile
 from efm.core import agent_env
 from efm.core.errors import InvalidError
 from efm.core.project import Project
@@ -50,9 +50,9 @@ def install(changes: Changes, receipt: Receipt) -> None:
         return
     if not wiring.is_wired(settings.data):
         receipt.shared_settings = changes.read(SHARED_SETTINGS)
-    settings.wire(command)
+    settings.wire(wiring.groups(command), wiring.is_ours)
     settings.save()
-    changes.warnings += filter(None, [_ignored_warning(changes.project)])
+    settings.warn_if_ignored()
 
 
 def uninstall(changes: Changes, receipt: Receipt) -> None:
@@ -74,13 +74,6 @@ def warning(project: Project) -> str | None:
         return changes.warnings[0]
     if changes.summary():
         return f"The hooks for other clones are missing or out of date in {SHARED_SETTINGS}. Run `efm init`."
-    return None
-
-
-def _ignored_warning(project: Project) -> str | None:
-    ignored = local_settings.is_ignored(project, SHARED_SETTINGS)
-    if ignored and not local_settings.is_tracked(project, SHARED_SETTINGS):
-        return f"git ignores {SHARED_SETTINGS}, so other clones get no hooks. Add it with `git add -f`."
     return None
 
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 
+from efm.agents.merging import RECEIPT, hooks_in
 from efm.core import agent_env, quick
 from efm.core.files import read_text
 from efm.core.project import Project, asset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from efm.core.record import Json
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
 SHARED_SETTINGS = ".claude/settings.json"
-RECEIPT = ".memory/local/install.json"
 LAUNCHER = "efm_hook.py"
 # How a hook of the shared settings starts. It stands aside for local ones.
 SHARED_START = 'exec 2>/dev/null; cd "${CLAUDE_PROJECT_DIR:-.}"; wired() '
@@ -32,6 +32,14 @@ def table() -> Json:
     """By event, the one group of hooks that EFM needs."""
     events = quick.loads(read_text(asset("hooks", "hooks.json")))["hooks"]
     return {event: groups[0] for event, groups in events.items()}
+
+
+def groups(command: Callable[[str], str]) -> Json:
+    """The table, each hook with the `command` for its event."""
+    return {
+        event: {**group, "hooks": [{**group["hooks"][0], "command": command(event)}]}
+        for event, group in table().items()
+    }
 
 
 def is_ours(hook: Json) -> bool:
@@ -64,15 +72,6 @@ def _first_word(command: str) -> tuple[str, str]:
 
 def is_wired(settings: Json) -> bool:
     return any(is_ours(hook) for _, _, hook in hooks_in(settings))
-
-
-def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
-    """Each hook as (event, group, hook). Whatever has another shape is passed over."""
-    events = settings.get("hooks")
-    for event, groups in events.items() if isinstance(events, dict) else ():
-        for group in _objects(groups):
-            for hook in _objects(group.get("hooks")):
-                yield event, group, hook
 
 
 def settings_files(project: Project) -> Iterator[str]:
@@ -147,7 +146,3 @@ def _covers(group: Json, needed: Json, excused: set[str]) -> bool:
     if matcher in ("*", ".*"):
         return True
     return "matcher" in needed and set(needed["matcher"].split("|")) - excused <= set(matcher.split("|"))
-
-
-def _objects(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

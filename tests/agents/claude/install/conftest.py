@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from efm.agents.claude.install import installer, uninstaller, wiring
+from efm.agents.claude.install import wiring
+from efm.agents.merging import hooks_in
+from efm.agents.setup import installer, uninstaller
 from efm.core.project import Project
 from tests.installed import installation, project
 from tests.support import APP, Repo
@@ -47,7 +49,7 @@ class Clone(Repo):
         """Run the event's hook as the settings have it. Returns its JSON, or {}."""
         if not shutil.which("sh"):
             pytest.skip("the hooks' commands need a POSIX shell, such as that of Git for Windows")
-        (command,) = [h["command"] for e, _, h in wiring.hooks_in(json.loads(self.text(file))) if e == event]
+        (command,) = [h["command"] for e, _, h in hooks_in(json.loads(self.text(file))) if e == event]
         payload = {"session_id": "s1", "cwd": str(cwd or self.root), "hook_event_name": event, **fields}
         done = subprocess.run(
             ["sh", "-c", command],

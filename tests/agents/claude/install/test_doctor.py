@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from efm.agents.claude.install import doctor, local_settings, wiring
+from efm.agents.claude.install import local_settings, wiring
+from efm.agents.setup import doctor
 from efm.core.project import Project
 from efm.store.failures import record_failure
 

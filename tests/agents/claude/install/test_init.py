@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import efm
-from efm.agents.claude.install import claude_md, slash_commands, wiring
+from efm.agents.claude.install import claude_md, wiring
+from efm.agents.merging import commands, hooks_in
 from efm.core.errors import EfmError
 
 SETTINGS = wiring.LOCAL_SETTINGS
@@ -22,7 +23,7 @@ THEIRS = {
 
 
 def our_events(settings):
-    return sorted(event for event, _, hook in wiring.hooks_in(settings) if wiring.is_ours(hook))
+    return sorted(event for event, _, hook in hooks_in(settings) if wiring.is_ours(hook))
 
 
 def test_init_writes_the_store_and_connects_it(clone):
@@ -35,7 +36,7 @@ def test_init_writes_the_store_and_connects_it(clone):
     assert clone.git("ls-files", ".memory").split() == [f".memory/{name}" for name in store]
     assert clone.git("ls-files", ".claude").split() == [
         ".claude/.gitignore",
-        *slash_commands.shipped(),
+        *commands.shipped(),
         wiring.SHARED_SETTINGS,
     ]
     for path in ("events.jsonl", "archive/events_2026Q1.jsonl", "archive/compaction_log.jsonl"):
@@ -233,7 +234,7 @@ def test_a_persons_command_is_kept_and_what_force_replaces_comes_back(clone):
 def test_a_new_release_replaces_its_commands_but_not_edited_ones(clone, monkeypatch):
     names = [f".claude/commands/memory-{name}.md" for name in ("search", "init", "retired")]
     with monkeypatch.context() as earlier:
-        earlier.setattr(slash_commands, "shipped", lambda: dict.fromkeys(names, "---\na: b\n---\nOld\n"))
+        earlier.setattr(commands, "shipped", lambda _: dict.fromkeys(names, "---\na: b\n---\nOld\n"))
         clone.init()
     clone.write(names[0], clone.text(names[0]).replace("\n", "\r\n"))
     clone.write(names[1], clone.text(names[1]) + "Our addition\n")
@@ -306,9 +307,7 @@ def test_tracked_settings_get_no_path_of_this_machine(clone):
     clone.write(SETTINGS, "{}")
     clone.commit()
     assert any("git rm --cached" in warning for warning in clone.init().warnings)
-    assert {hook["command"] for *_, hook in wiring.hooks_in(clone.settings)} == {
-        "efm hook 2>/dev/null || true"
-    }
+    assert {hook["command"] for *_, hook in hooks_in(clone.settings)} == {"efm hook 2>/dev/null || true"}
     assert clone.wired("SessionStart", env={"PATH": os.defpath}, source="startup") == {}
 
 

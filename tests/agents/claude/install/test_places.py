@@ -8,7 +8,9 @@ import zipfile
 import pytest
 
 import efm
-from efm.agents.claude.install import installer, slash_commands, wiring
+from efm.agents.claude.install import wiring
+from efm.agents.merging import commands
+from efm.agents.setup import installer
 from tests.installed import CHECKOUT, install, uv
 
 
@@ -17,7 +19,7 @@ def test_the_wheel_holds_commands_hooks_and_archetypes(installation, project):
     packed = set(zipfile.ZipFile(installation.wheel).namelist())
     sources = [path for folder in ("hooks", "archetypes") for path in (CHECKOUT / folder).rglob("*.*")]
     names = [path.relative_to(CHECKOUT).as_posix() for path in sources if "__pycache__" not in path.parts]
-    assert {f"efm/_assets/{name}" for name in [*names, *slash_commands.shipped()]} <= packed
+    assert {f"efm/_assets/{name}" for name in [*names, *commands.shipped()]} <= packed
     project.efm("init", "--archetype", "ml")
     assert project.json("doctor")["ok"]
     assert str(CHECKOUT) not in (project.root / wiring.LOCAL_SETTINGS).read_text(encoding="utf-8")

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from efm.agents.claude.install import claude_md, local_settings, shared_settings, slash_commands, wiring
+from efm.agents.claude.install import claude_md, local_settings, shared_settings, wiring
+from efm.agents.merging import commands
 from efm.core.project import Project
 from efm.store.setup.changes import Changes
 from tests.agents.claude.install.test_shared_settings import starts
@@ -23,10 +24,9 @@ def formatted(text):
 def test_a_formatter_s_white_space_is_no_edit(clone):
     before = clone.snapshot()
     clone.init()
-    for path in ("CLAUDE.md", *slash_commands.shipped()):
+    for path in ("CLAUDE.md", *commands.shipped()):
         clone.write(path, formatted(clone.text(path)))
-    changes = Changes(Project(clone.root))
-    assert claude_md.is_current(changes) and slash_commands.outdated(changes) == []
+    assert commands.outdated(Changes(Project(clone.root))) == []
     assert clone.init().changes == []
     clone.uninstall()
     assert clone.snapshot() == before
@@ -60,7 +60,7 @@ def test_quoted_markers_stay_the_user_s(clone, text):
 
 
 def test_a_quoted_stamp_is_none():
-    assert not slash_commands.is_stamped(b"---\na: b\n---\nLook for:\n# Installed by `efm init` (0a1b2c3d)\n")
+    assert not commands.is_stamped(b"---\na: b\n---\nLook for:\n# Installed by `efm init` (0a1b2c3d)\n")
 
 
 @pytest.mark.parametrize(

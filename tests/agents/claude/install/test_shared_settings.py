@@ -9,6 +9,7 @@ import pytest
 import efm
 from efm.agents.claude.install import wiring
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
+from efm.agents.merging import hooks_in
 from efm.core.project import Project
 from tests.agents.claude.install.test_wired_by_4_0 import COMMANDS
 
@@ -27,7 +28,7 @@ def about_clones(clone):
 def test_they_follow_the_table_and_name_no_path_of_this_machine(clone, tmp_path):
     clone.init()
     text = clone.text(SHARED_SETTINGS)
-    matchers = {event: group.get("matcher") for event, group, _ in wiring.hooks_in(json.loads(text))}
+    matchers = {event: group.get("matcher") for event, group, _ in hooks_in(json.loads(text))}
     assert matchers == {event: group.get("matcher") for event, group in wiring.table().items()}
     assert tmp_path.name not in text and sys.prefix not in text and "permissions" not in text
 

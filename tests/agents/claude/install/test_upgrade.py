@@ -7,6 +7,7 @@ import pytest
 
 import efm
 from efm.agents.claude.install import wiring
+from efm.agents.merging import hooks_in
 from efm.core.errors import EfmError
 from efm.core.project import Project
 from tests.support import entry
@@ -122,7 +123,7 @@ def test_every_generation_of_hook_is_removed_and_none_comes_back(old, prefix):
     assert wiring.missing_hooks(Project(old.root)) == []
     old.uninstall()
     for path in (wiring.LOCAL_SETTINGS, wiring.SHARED_SETTINGS):
-        assert [hook for *_, hook in wiring.hooks_in(json.loads(old.text(path)))] == [THEIR_HOOK]
+        assert [hook for *_, hook in hooks_in(json.loads(old.text(path)))] == [THEIR_HOOK]
 
 
 @pytest.mark.parametrize(

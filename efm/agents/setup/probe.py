@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from efm.agents.claude.install import local_settings, shared_settings, wiring
 from efm.core.files import decode, write_atomic
+from efm.core.git import is_tracked
 from efm.core.project import Project
 from efm.core.text import one_line
 from efm.store import Store
@@ -65,7 +66,7 @@ def wired_hooks(project: Project) -> list[WiredHook]:
     tracked = {
         project.absolute(path)
         for path in (wiring.LOCAL_SETTINGS, wiring.SHARED_SETTINGS)
-        if path == wiring.SHARED_SETTINGS or local_settings.is_tracked(project, path)
+        if path == wiring.SHARED_SETTINGS or is_tracked(project.root, path)
     }
     found = []
     for path, event, _, hook in wiring.running(project):
@@ -97,6 +98,23 @@ def problems(project: Project, hooks: list[WiredHook]) -> list[str]:
         return [f"{', '.join(events)}: {problem}" for problem, events in struck.items()] + failures(scratch)
 
 
+def unanswered(project: Project, commands: dict[str, str], reading: Json) -> list[str]:
+    """As `problems`, for another client's commands by event, each given its payload for `reading` a file.
+
+    They start in the real project, where they look for the launcher.
+    """
+    struck: dict[str, list[str]] = {}
+    with tempfile.TemporaryDirectory(prefix="efm-doctor-", ignore_cleanup_errors=True) as folder:
+        scratch = _scratch_project(folder)
+        for number, command in enumerate(dict.fromkeys(commands.values())):
+            try:
+                fields = {**reading, "session_id": f"delivery-{number}"}
+                _require_entry(_run(WiredHook("", command), scratch, fields, start=project.root))
+            except ProbeError as error:
+                struck.setdefault(str(error), []).extend(e for e in commands if commands[e] == command)
+        return [f"{', '.join(events)}: {problem}" for problem, events in struck.items()] + failures(scratch)
+
+
 def _scratch_project(folder: str) -> Project:
     project = Project(folder)
     write_atomic(project.absolute("probe.py"), "answer = 42\n")
@@ -109,7 +127,10 @@ def _scratch_project(folder: str) -> Project:
 
 def _check_delivery(hook: WiredHook, scratch: Project, session: str) -> None:
     """One entry point serves every event, so any of the commands can be asked about a Read."""
-    reply = _run(hook, scratch, {**_read_of(scratch.absolute("probe.py")), "session_id": session})
+    _require_entry(_run(hook, scratch, {**_read_of(scratch.absolute("probe.py")), "session_id": session}))
+
+
+def _require_entry(reply: str) -> None:
     if str(_ENTRY["id"]) not in reply:
         raise ProbeError("the command gives no answer, as when its Python or its package is gone")
 
@@ -118,7 +139,7 @@ def _read_of(path: str) -> Json:
     return {"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"file_path": path}}
 
 
-def _run(hook: WiredHook, project: Project, fields: Json, *, scratch: bool = True) -> str:
+def _run(hook: WiredHook, project: Project, fields: Json, *, scratch: bool = True, start: str = "") -> str:
     payload = {"session_id": "efm-doctor", "cwd": project.root, **fields}
     variables = {"CLAUDE_PROJECT_DIR": project.root, "EFM_ROOT": project.root, "EFM_NO_WORKER": "1"}
     if scratch:
@@ -128,7 +149,7 @@ def _run(hook: WiredHook, project: Project, fields: Json, *, scratch: bool = Tru
         done = subprocess.run(
             argv,
             input=json.dumps(payload).encode(),
-            cwd=project.root,
+            cwd=start or project.root,
             env={**os.environ, **variables},
             capture_output=True,
             timeout=_SECONDS,

@@ -1,4 +1,4 @@
-"""The /memory-* commands in `.claude/commands/`.
+"""Claude Code's /memory-* commands, and the skills that are made from them for the other clients.
 
 An installed copy carries a checksum, so that any clone can tell it from a file that a person wrote or edited.
 """
@@ -15,6 +15,13 @@ from efm.store.setup.changes import Changes
 from efm.text.markdown import FRONT_MATTER, unformatted
 
 FOLDER = ".claude/commands"
+SKILLS = ".agents/skills"
+# A skill takes no argument, and these clients cannot be made to ask as Claude Code can.
+_SKILL_NOTES = {
+    "memory-learn": "If you cannot start a subagent, do that task yourself.",
+    "memory-save": "This client may show no permission prompt. Where `efm` makes a draft instead, or an "
+    "approval is denied, do not try another way: tell the user to run `efm review` in their own terminal.",
+}
 _REPLACED = ".memory/local/replaced"
 _STAMP = re.compile(r"^[ \t]*# Installed by `efm init` \((\w+)\)[ \t]*\n", re.MULTILINE)
 # The commands of 4.0, whose stamps counted white space too, by today's checksum.
@@ -24,15 +31,26 @@ _FROM_4_0 = (
 )
 
 
-def shipped() -> dict[str, str]:
-    """The text of each command, by its path in a project."""
-    files = sorted(Path(asset(*FOLDER.split("/"))).glob("memory-*.md"))
-    return {f"{FOLDER}/{file.name}": read_text(file) for file in files}
+def shipped(folder: str = FOLDER) -> dict[str, str]:
+    """The text of each command, or of each skill, by its path in a project."""
+    texts = {
+        file.stem: read_text(file) for file in sorted(Path(asset(*FOLDER.split("/"))).glob("memory-*.md"))
+    }
+    if folder == SKILLS:
+        return {f"{SKILLS}/{name}/SKILL.md": _as_skill(name, texts[name]) for name in _SKILL_NOTES}
+    return {f"{FOLDER}/{name}.md": text for name, text in texts.items()}
 
 
-def install(changes: Changes, *, force: bool) -> None:
-    commands = shipped()
-    for path in _installed(changes):
+def _as_skill(name: str, command: str) -> str:
+    head, _, body = command.partition("\n---\n")
+    description = next(line for line in head.splitlines() if line.startswith("description:"))
+    body = body.replace("$ARGUMENTS", "(see the user's request)")
+    return f"---\nname: {name}\n{description}\n---\n{body}\n{_SKILL_NOTES[name]}\n"
+
+
+def install(changes: Changes, folder: str, *, force: bool) -> None:
+    commands = shipped(folder)
+    for path in _installed(changes, folder):
         if path not in commands:
             changes.write(path, None)
     for path, text in commands.items():
@@ -47,21 +65,21 @@ def install(changes: Changes, *, force: bool) -> None:
         changes.write(path, _stamped(text).encode())
 
 
-def uninstall(changes: Changes) -> None:
+def uninstall(changes: Changes, folder: str) -> None:
     """Remove EFM's copies, and put back what --force replaced."""
-    for path in _installed(changes):
+    for path in _installed(changes, folder):
         changes.write(path, changes.read(_backup(path)))
         changes.write(_backup(path), None)
-    for path in shipped():
+    for path in shipped(folder):
         if is_stamped(changes.read(path) or b""):
             changes.warnings.append(f"{path} was edited, and was kept.")
 
 
-def outdated(changes: Changes) -> list[str]:
+def outdated(changes: Changes, folder: str = FOLDER) -> list[str]:
     """The commands that `install` would write."""
     return [
         path
-        for path, text in shipped().items()
+        for path, text in shipped(folder).items()
         if (old := changes.read(path)) is None or (_untouched(old) and not _says(old, text))
     ]
 
@@ -70,13 +88,14 @@ def is_stamped(content: bytes) -> bool:
     return bool(_unstamped(content)[1])
 
 
-def _installed(changes: Changes) -> list[str]:
-    paths = [f"{FOLDER}/{name}" for name in changes.names(FOLDER) if name.startswith("memory-")]
+def _installed(changes: Changes, folder: str) -> list[str]:
+    found = [f"{folder}/{name}" for name in changes.names(folder) if name.startswith("memory-")]
+    paths = dict.fromkeys([*found, *shipped(folder)])
     return [path for path in paths if _untouched(changes.read(path) or b"")]
 
 
 def _backup(path: str) -> str:
-    return f"{_REPLACED}/{path.rpartition('/')[2]}"
+    return f"{_REPLACED}/{path.removeprefix(f'{FOLDER}/')}"
 
 
 def _stamped(text: str) -> str:

@@ -6,23 +6,16 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 from efm import __version__
-from efm.agents.claude.install import (
-    claude_md,
-    legacy,
-    local_settings,
-    probe,
-    shared_settings,
-    slash_commands,
-    wiring,
-)
-from efm.agents.claude.install.settings_file import SettingsFile
-from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
+from efm.agents.claude.install import claude_md, local_settings
+from efm.agents.claude.install.wiring import LOCAL_SETTINGS
+from efm.agents.merging import commands
+from efm.agents.setup import client_checks, clients
+from efm.agents.setup.diagnosis import Check, Diagnosis, Findings
 from efm.core.errors import EfmError
-from efm.core.git import git
+from efm.core.git import git, is_ignored, is_tracked
 from efm.core.project import STORE, Project
 from efm.core.text import count
 from efm.index import fulltext
@@ -33,41 +26,30 @@ from efm.store.failures import failures
 from efm.store.setup.changes import Changes
 from efm.store.setup.identity import refuse_foreign
 
-Status = Literal["ok", "warn", "fail"]
-Findings = Iterator[tuple[Status, str]]
 _RECENT_COMMITS = 200
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: Status
-    message: str
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """`ok` unless one of the `checks` failed. Each has a `name`, a `status` and a `message`."""
-
-    ok: bool
-    checks: list[Check]
 
 
 def examine(project: Project) -> Diagnosis:
     refuse_foreign(project)
-    parts: dict[str, Callable[[Project], Findings]] = {
-        "config": _config,
-        "store": _store,
-        "guards": _guards,
-        "search": _search,
-        "hooks": _hooks,
-        "clones": _clones,
-        "permissions": _permissions,
-        "instructions": _instructions,
-        "git": _git,
-    }
+    names = clients.wired(project) or {clients.CLAUDE}
+    claude = [
+        ("hooks", client_checks.claude_hooks),
+        ("clones", client_checks.claude_clones),
+        ("permissions", client_checks.claude_permissions),
+    ]
+    parts: list[tuple[str, Callable[[Project], Findings]]] = [
+        ("config", _config),
+        ("store", _store),
+        ("guards", _guards),
+        ("search", _search),
+        *(claude if clients.CLAUDE in names else ()),
+        *((client.name, partial(client_checks.other, client)) for client in clients.others(names)),
+        ("hooks", _failures),
+        ("instructions", partial(_instructions, names)),
+        ("git", _git),
+    ]
     checks = []
-    for name, part in parts.items():
+    for name, part in parts:
         try:
             for status, message in part(project):
                 checks.append(Check(name, status, message))
@@ -81,7 +63,7 @@ def path_warning() -> str | None:
     if shutil.which("efm"):
         return None
     return (
-        "`efm` is not on PATH, so the agent cannot search or propose drafts. Start Claude Code with "
+        "`efm` is not on PATH, so the agent cannot search or propose drafts. Start the agent with "
         f"{os.path.dirname(sys.executable)} on PATH, or install EFM with `uv tool install` or `pipx install`."
     )
 
@@ -136,91 +118,31 @@ def _search(project: Project) -> Findings:
     yield from (("warn", f"{'Skipped' if ready else 'By keyword only'}: {reason}.") for reason in reasons)
 
 
-def _hooks(project: Project) -> Findings:
-    changes = Changes(project)
-    SettingsFile(changes, LOCAL_SETTINGS)  # the client drops a file that it cannot parse, and says nothing
-    if traces := legacy.traces(changes):
-        yield "fail", f"EFM 3.2 is still set up in {', '.join(traces)}. Run `efm init --upgrade`."
-    files = {path: wiring.read_settings(path) for path in wiring.settings_files(project)}
-    switch = next((path for path, data in files.items() if "disableAllHooks" in data), None)
-    if switch and files[switch]["disableAllHooks"]:
-        yield "fail", f"{switch} sets disableAllHooks, so no hook runs. Remove that key."
-    hooks, missing = probe.wired_hooks(project), wiring.unwired(project)
-    if not hooks and _plugin_enabled(list(files.values())):
-        hooks = [probe.WiredHook(event, local_settings.PORTABLE_COMMAND) for event in wiring.table()]
-    elif missing:
-        yield "fail", f"Missing from {LOCAL_SETTINGS}: {', '.join(missing)}. Run `efm init`."
-    elif wiring.unwired(project, strict=True):
-        yield (
-            "warn",
-            "No hook runs after a shell command or Grep, or for PowerShell, so a search brings no entries, "
-            "and guards do not see what a command writes. `efm init` adds that.",
-        )
-    if problems := probe.problems(project, hooks):
-        yield from (("fail", f"{problem}. Run `efm init` to wire the hooks again.") for problem in problems)
-    elif hooks:
-        yield "ok", f"{count(len(hooks), 'hook')} ran as wired, and a test entry was delivered"
+def _failures(project: Project) -> Findings:
     for failure in failures(project):
         yield "fail", f"{failure} (once it is mended, `efm doctor --forget` clears this)"
 
 
-def _clones(project: Project) -> Findings:
-    SettingsFile(Changes(project), SHARED_SETTINGS)
-    if local_settings.find_receipt(project).local and not shared_settings.is_wired(project):
-        yield "ok", "Set up with --local: each clone needs its own `efm init`"
-    elif warning := shared_settings.warning(project):
-        yield "warn", warning
-    else:
-        yield "ok", f"A new clone gets the hooks from {SHARED_SETTINGS}"
-
-
-def _plugin_enabled(files: list[dict[str, object]]) -> bool:
-    for data in files:
-        plugins = data.get("enabledPlugins")
-        for name, enabled in plugins.items() if isinstance(plugins, dict) else ():
-            if name.startswith("efm@"):
-                return bool(enabled)
-    return False
-
-
-def _permissions(project: Project) -> Findings:
-    review = settings.load(project).config.automation.human_review_required
-    allowed = set()
-    for path in wiring.settings_files(project):
-        rules = wiring.read_settings(path).get("permissions")
-        if isinstance(rules, dict) and isinstance(rules.get("allow"), list):
-            allowed |= set(map(str, rules["allow"]))
-    wanted = set(local_settings.permissions(review=review))
-    if extra := (set(local_settings.permissions(review=False)) - wanted) & allowed:
-        yield (
-            "warn",
-            f"Review is on, yet {', '.join(sorted(extra))} is allowed. `efm init` withdraws its own rules.",
-        )
-    elif lacking := wanted - allowed:
-        yield (
-            "warn",
-            f"The agent is asked about {count(len(lacking), 'efm command')} needlessly. Run `efm init`.",
-        )
-    else:
-        yield (
-            "ok",
-            "A person approves each save" if review else "Review is off: the agent saves without asking",
-        )
-    if blanket := legacy.blanket_warning(allowed):
-        yield "warn", blanket
-
-
-def _instructions(project: Project) -> Findings:
+def _instructions(names: set[str], project: Project) -> Findings:
     changes = Changes(project)
-    stale = [os.path.basename(path) for path in slash_commands.outdated(changes)]
-    if not claude_md.is_current(changes):
-        stale.insert(0, "EFM's section of the instructions")
+    clients.place_instructions(changes, local_settings.find_receipt(project), names)
+    stale = ["EFM's section of the instructions"] if changes.summary() else []
+    kinds = []
+    if clients.CLAUDE in names:
+        kinds.append("the slash commands")
+        stale += map(os.path.basename, commands.outdated(changes))
+    if clients.others(names):
+        kinds.append("the skills")
+        stale += commands.outdated(changes, commands.SKILLS)
     if stale:
         yield "warn", f"Missing or out of date: {', '.join(stale)}. Run `efm init`."
     else:
-        yield "ok", "EFM's section and the slash commands are current"
-    if hidden := claude_md.hidden_by_us(changes, local_settings.find_receipt(project)):
-        yield "warn", claude_md.hiding_warning(changes, hidden)
+        yield "ok", f"EFM's section and {' and '.join(kinds)} are current"
+    yield from (("warn", warning) for warning in changes.warnings)
+    if changes.read(claude_md.SECTION.path) is None and clients.CLAUDE in names:
+        on_disk = Changes(project)
+        if hidden := claude_md.hidden_by_us(on_disk, local_settings.find_receipt(project)):
+            yield "warn", claude_md.hiding_warning(on_disk, hidden)
     if warning := path_warning():
         yield "warn", warning
 
@@ -243,15 +165,13 @@ def _git(project: Project) -> Findings:
 
 def _git_warnings(project: Project) -> Iterator[str]:
     log = f"{STORE}/events.jsonl"
-    if local_settings.is_ignored(project, log) and not local_settings.is_tracked(project, log):
+    if is_ignored(project.root, log) and not is_tracked(project.root, log):
         yield f"git ignores {log}, so nobody else gets this memory. Remove the ignore rule to share it."
     if not (git(project.root, "check-attr", "merge", "--", log) or "").strip().endswith("union"):
         yield f"{log} lacks merge=union, so branches will conflict. Run `efm init`."
-    if local_settings.is_tracked(project, LOCAL_SETTINGS):
+    if is_tracked(project.root, LOCAL_SETTINGS):
         yield f"git tracks {LOCAL_SETTINGS}. Run `git rm --cached {LOCAL_SETTINGS}`, then `efm init`."
-    elif os.path.exists(project.absolute(LOCAL_SETTINGS)) and not local_settings.is_ignored(
-        project, LOCAL_SETTINGS
-    ):
+    elif os.path.exists(project.absolute(LOCAL_SETTINGS)) and not is_ignored(project.root, LOCAL_SETTINGS):
         yield f"git does not ignore {LOCAL_SETTINGS}, which holds paths on this machine. Run `efm init`."
     if not settings.load(project).config.team.enabled and git(project.root, "remote"):
         authors = _authors(project)

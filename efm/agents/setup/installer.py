@@ -1,17 +1,23 @@
-"""`efm init`: create the store and connect it to Claude Code. It can be run again at any time."""
+"""`efm init`: create the store and connect it to the clients. It can be run again at any time."""
 
 from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from efm.agents.claude.install import claude_md, legacy, local_settings, shared_settings, slash_commands
+from efm.agents.claude.install import claude_md, legacy, local_settings, shared_settings
+from efm.agents.merging import commands, mcp
+from efm.agents.merging.receipt import Receipt
+from efm.agents.setup import clients
+from efm.agents.setup.clients import CLAUDE
 from efm.core.errors import InvalidError
 from efm.core.git import git
 from efm.core.project import Project
 from efm.core.text import count
 from efm.schema import settings
+from efm.schema.config import Config
 from efm.store import Store
 from efm.store.compacting import keep_old_deprecations
 from efm.store.setup.changes import Change, Changes
@@ -50,6 +56,7 @@ def locate(target: str | None = None) -> Project:
 def init(
     project: Project,
     *,
+    agents: Iterable[str] = (),
     preset: str | None = None,
     archetype: str | None = None,
     team: bool = False,
@@ -58,7 +65,13 @@ def init(
     upgrade: bool = False,
     dry_run: bool = False,
 ) -> Setup:
-    """`upgrade` replaces EFM 3.2's setup; `force` does so too, and replaces files that people have edited."""
+    """`upgrade` replaces EFM 3.2's setup; `force` does so too, and replaces files that people have edited.
+
+    Without `agents`, those that are wired are refreshed, or else Claude Code is wired.
+    """
+    wired = clients.wired(project)
+    names = clients.named(agents) or wired or {CLAUDE}
+    _refuse_unfit(project, names - wired, local=local)
     changes = Changes(project, follow_links=force)
     receipt = local_settings.find_receipt(project)
     is_new = not os.path.lexists(project.store)
@@ -68,26 +81,68 @@ def init(
     if legacy.needs_upgrade(changes, asked=upgrade or force):
         legacy.remove(changes)
         changes.warnings += legacy.advice(project, config)
-    claude_md.install(changes, receipt)
-    slash_commands.install(changes, force=force)
-    local_settings.install(changes, receipt, review=config.automation.human_review_required)
-    receipt.local = local
-    if not local:
-        shared_settings.install(changes, receipt)
+        names = names | {CLAUDE}
+    clients.place_instructions(changes, receipt, names | wired)
+    if CLAUDE in names:
+        _install_claude(changes, receipt, config, local=local, force=force)
+    if clients.others(names) and not local:
+        commands.install(changes, commands.SKILLS, force=force)
+        for client in clients.others(names):
+            clients.install(changes, receipt, client)
     changes.check()
-    outcome = Setup(project.root, dry_run, changes.summary(), changes.warnings + _place_warnings(project))
+    receipt.note_empty(changes)
+    launcher = clients.plan_launcher(project, wanted=True) if clients.others(names) else Changes(project)
+    warnings = changes.warnings + _place_warnings(project)
+    outcome = Setup(project.root, dry_run, changes.summary() + launcher.summary(), warnings)
     if dry_run:
         return outcome
     receipt.save(project)  # first, so that an init which fails half-way can still be undone
     changes.apply()
+    launcher.apply()
     # Asked of every upgrade: shards are private, so a clone can have some that the first to upgrade lacked.
     if (upgrade or force) and (retired := keep_old_deprecations(Store(project))):
         outcome.notes.append(
             f"The log now records {count(retired, 'deprecation')} that only the archive knew."
         )
-    if outcome.changes:
-        outcome.notes.append("Restart Claude Code to load the hooks, and commit what `git status` shows.")
+    outcome.notes += _next_steps(project, names, changed=bool(outcome.changes))
     return outcome
+
+
+def _refuse_unfit(project: Project, names: set[str], *, local: bool) -> None:
+    for client in clients.others(names):
+        if local:
+            raise InvalidError(
+                f"--local cannot wire {client.title}: its hooks go into {client.hooks_file}, which the team "
+                "shares. Nothing was changed. Leave --local out; to keep the files to yourself, list them in "
+                ".git/info/exclude."
+            )
+        if project.root == _home():
+            raise InvalidError(
+                f"Your home folder holds {client.title}'s settings for every project. Nothing was changed. "
+                "Run `efm init` in a project."
+            )
+
+
+def _install_claude(changes: Changes, receipt: Receipt, config: Config, *, local: bool, force: bool) -> None:
+    changes.warnings += filter(None, [claude_md.brevity_warning(changes)])
+    commands.install(changes, commands.FOLDER, force=force)
+    local_settings.install(changes, receipt, review=config.automation.human_review_required)
+    receipt.local = local
+    if not local:
+        shared_settings.install(changes, receipt)
+
+
+def _next_steps(project: Project, names: set[str], *, changed: bool) -> Iterator[str]:
+    """Trust is the person's to give, so it is only ever described."""
+    others = clients.others(names)
+    if changed:
+        titles = ["Claude Code"] * (CLAUDE in names) + [client.title for client in others]
+        yield f"Restart {' and '.join(titles)} to load the hooks, and commit what `git status` shows."
+    for client in others:
+        if any(client.obstacles(clients.hooks_file(Changes(project), client))):
+            yield f"{client.title} runs the hooks only once you allow it. {client.trust_step}"
+    if others and changed and not mcp.can_serve():
+        yield "The MCP server was left out. For that, install EFM with its `mcp` extra and run init again."
 
 
 def follow_review(project: Project, warnings: list[str]) -> bool:
@@ -110,7 +165,7 @@ def _place_warnings(project: Project) -> list[str]:
     if project.root == _home():
         return ["This is your home folder, so all projects below it share this store (`efm uninstall`)."]
     if _top(project.root) not in (project.root, _home()):
-        return ["This is below the repository's top, so start Claude Code in this folder to get the hooks."]
+        return ["This is below the repository's top, so start the agent in this folder to get the hooks."]
     return []
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from efm.agents.claude.install import doctor, legacy
-from efm.agents.claude.install.installer import Setup
+from efm.agents.claude.install import legacy
+from efm.agents.setup import clients, doctor
+from efm.agents.setup.installer import Setup
 from efm.capture.documents.scan import scan
 from efm.core.errors import EfmError
 from efm.core.project import Project
@@ -29,13 +30,18 @@ def first_run(outcome: Setup, announce: Callable[[str], None]) -> None:
     outcome.warnings += filter(None, [legacy.samples_warning(store), doctor.path_warning()])
     try:
         found = scan(store, dry_run=True, everything=False, notes=False, progress=None)
-        outcome.notes.append(_scan_note(len(found.drafts)))
+        outcome.notes.append(
+            _scan_note(len(found.drafts), claude=clients.CLAUDE in clients.wired(store.project))
+        )
     except EfmError as error:
         outcome.warnings.append(f"The project's documents could not be scanned: {error}")
 
 
-def _scan_note(drafts: int) -> str:
-    judged = "In Claude Code, /memory-scan has the agent draft lessons from the documents and commits."
+def _scan_note(drafts: int, *, claude: bool) -> str:
+    judged = (
+        " In Claude Code, /memory-scan has the agent draft lessons from the documents and commits." * claude
+    )
     if drafts:
-        return f"`efm scan` would make {count(drafts, 'draft')} from the project, for you to review. {judged}"
-    return f"`efm scan` finds no marked lesson in the project. {judged} /memory-save keeps one of your own."
+        return f"`efm scan` would make {count(drafts, 'draft')} from the project, for you to review.{judged}"
+    save = "/memory-save" if claude else "The memory-save skill"
+    return f"`efm scan` finds no marked lesson in the project.{judged} {save} keeps one of your own."

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from efm.agents.claude.install.wiring import RECEIPT
-from efm.agents.sections import Section
+from efm.agents.merging import RECEIPT
+from efm.agents.merging.sections import Section
 from efm.core.files import private_folder, write_atomic
 from efm.core.project import Project
 from efm.store.setup.changes import Changes
@@ -29,6 +31,8 @@ class Receipt(BaseModel):
     """settings.local.json as it was."""
     shared_settings: bytes | None = None
     """settings.json as it was."""
+    originals: dict[str, bytes] = {}
+    """The other clients' settings files as they were."""
     local: bool = False
     """Whether the last init was asked to leave settings.json alone."""
     granted: list[str] = []
@@ -49,6 +53,23 @@ class Receipt(BaseModel):
         paths = (*SHARED_FOLDERS, *SHARED_FILES)
         return cls(were_empty=[path for path in paths if _is_empty(Path(project.absolute(path)))])
 
+    def remember(self, changes: Changes, path: str) -> None:
+        if (content := changes.read(path)) is not None:
+            self.originals[path] = content
+
+    def note_empty(self, changes: Changes) -> None:
+        """Record the empty files and folders that the changes are about to fill."""
+        paths = {str(part) for change in changes.summary() for part in _with_folders(change.path)}
+        empty = (path for path in paths if _is_empty(Path(changes.project.absolute(path))))
+        self.were_empty = sorted({*self.were_empty, *empty})
+
+    def remove_folders(self, project: Project, paths: Iterable[str]) -> None:
+        """Those at and above the paths that are empty now, and were not so before."""
+        for folder in (str(part) for path in paths for part in _with_folders(path)):
+            if folder not in self.were_empty:
+                with suppress(OSError):
+                    os.rmdir(project.absolute(folder))
+
     def cut(self, changes: Changes, section: Section) -> None:
         """Take a section out of its file, and remove the file if it was made for the section."""
         text = changes.text(section.path)
@@ -66,6 +87,10 @@ class Receipt(BaseModel):
             private_folder(os.path.dirname(path))
             write_atomic(path, self.model_dump_json(indent=2))
             os.chmod(path, 0o600)  # settings can hold keys
+
+
+def _with_folders(path: str) -> list[PurePosixPath]:
+    return [PurePosixPath(path), *PurePosixPath(path).parents[:-1]]
 
 
 def _is_empty(path: Path) -> bool:

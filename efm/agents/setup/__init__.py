@@ -1,0 +1,1 @@
+"""Connecting a project to its clients: `efm init`, `uninstall` and `doctor`."""
