@@ -108,7 +108,7 @@ def unanswered(project: Project, commands: dict[str, str], reading: Json) -> lis
         scratch = _scratch_project(folder)
         for number, command in enumerate(dict.fromkeys(commands.values())):
             try:
-                fields = {**reading, "session_id": f"delivery-{number}"}
+                fields = {**reading, "session_id": f"delivery-{number}", "transcript_path": None}
                 _require_entry(_run(WiredHook("", command), scratch, fields, start=project.root))
             except ProbeError as error:
                 struck.setdefault(str(error), []).extend(e for e in commands if commands[e] == command)
@@ -143,7 +143,7 @@ def _run(hook: WiredHook, project: Project, fields: Json, *, scratch: bool = Tru
     payload = {"session_id": "efm-doctor", "cwd": project.root, **fields}
     variables = {"CLAUDE_PROJECT_DIR": project.root, "EFM_ROOT": project.root, "EFM_NO_WORKER": "1"}
     if scratch:
-        payload["transcript_path"] = project.absolute("transcript.jsonl")
+        payload.setdefault("transcript_path", project.absolute("transcript.jsonl"))
     argv = [_shell(), "-c", hook.command] if hook.args is None else [hook.command, *hook.args]
     try:
         done = subprocess.run(
