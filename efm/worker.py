@@ -46,6 +46,13 @@ def _compact(store: Store) -> list[str]:
     return []
 
 
+def _harvest(store: Store, transcript: str, **args: str) -> list[str]:
+    from efm.capture.conversation import harvest
+
+    transcripts.take_note(store.project, transcript)
+    return harvest.job(store, transcripts, transcript, **args)
+
+
 def _pipeline(store: Store, steps: list[str] | None = None) -> list[str]:
     results = Pipeline(store, deadline=time.monotonic() + EMBEDDING_SECONDS).run(steps)
     for result in results:
@@ -57,9 +64,7 @@ def _pipeline(store: Store, steps: list[str] | None = None) -> list[str]:
 # Each takes the store and the job's arguments, and returns notices. The most awaited come first.
 _JOBS: dict[str, Callable[..., list[str]]] = {
     "index": _index,
-    "harvest": lambda store, **args: import_module("efm.capture.conversation.harvest").job(
-        store, transcripts, **args
-    ),
+    "harvest": _harvest,
     "plan": lambda store, **args: import_module("efm.capture.plans.harvest").job(store, **args),
     "judge": lambda store, **args: import_module("efm.agents.judge").job(store, **args),
     "evidence": _evidence,

@@ -50,7 +50,8 @@ def _mention_pile(call: Call) -> None:
     from efm.core.files import write_atomic
 
     found = unjudged(call.project, conversations, limit=_MOST_COUNTED + 2)  # one may be this conversation
-    waiting = [path for path in found if not os.path.splitext(path)[0].endswith(os.sep + call.event.session)]
+    own = (call.event.transcript, f"{os.sep}{call.event.session}.jsonl")
+    waiting = [path for path in found if not path.endswith(tuple(filter(None, own)))]
     if len(waiting) < _PILE:
         return
     try:

@@ -24,3 +24,10 @@ def current_session() -> str:
 
 def claude_folder() -> str:
     return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude"))
+
+
+def client_folder(client: str) -> str:
+    """Where "codex", "copilot" or "gemini" keeps the user's settings and conversations."""
+    if client == "gemini":  # its variable stands for the home folder
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+    return os.environ.get(f"{client.upper()}_HOME") or os.path.expanduser(os.path.join("~", f".{client}"))

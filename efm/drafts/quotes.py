@@ -28,8 +28,8 @@ _SHORTEST_QUOTE = 8
 
 def current_request(project: Project, transcripts: Transcripts) -> str | None:
     """The last thing that the user asked the agent that is running this command."""
-    path = transcripts.of_session(project, current_session())
-    return last_prompt(transcripts, path or "", _RECENT_BYTES) or None
+    path = transcripts.of_session(project, transcripts.current(project))
+    return last_prompt(transcripts.read, path or "", _RECENT_BYTES) or None
 
 
 def with_quote_in_meta(entry: Json) -> Json:
@@ -68,12 +68,14 @@ def cite(project: Project, entry: Json, transcripts: Transcripts | None) -> Json
         _check(project, transcripts, session, quote)
     if sessions or any(_holds(_text_of(project, source), quote) for source in sources):
         return entry
-    current = current_session()
+    current = transcripts.current(project) if transcripts else ""
     if current and (not sources or _was_said(project, transcripts, current, quote)):
         _check(project, transcripts, current, quote)
         return {**entry, "source": [*given, f"conversation:{current}"]}
     if not sources:
-        raise InvalidError("quote: outside Claude Code, also give its source, as conversation:<session id>")
+        raise InvalidError(
+            "quote: outside a conversation, also give its source, as conversation:<session id>"
+        )
     raise InvalidError(
         f"quote: {one_line(quote, 60)!r} is not in {one_line(', '.join(given), 200)}. Give its exact words, "
         "or cite where they were said, as conversation:<session id>"
@@ -96,7 +98,7 @@ def _check(project: Project, transcripts: Transcripts | None, session: str, quot
 def _was_said(project: Project, transcripts: Transcripts | None, session: str, quote: str) -> bool:
     if not transcripts or not (path := transcripts.of_session(project, session)):
         return False
-    turns = (turn for reach in (_RECENT_BYTES, None) for turn in latest_turns(transcripts, path, reach))
+    turns = (turn for reach in (_RECENT_BYTES, None) for turn in latest_turns(transcripts.read, path, reach))
     return any(_holds(turn.own_words, quote) for turn in turns)
 
 

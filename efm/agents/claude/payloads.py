@@ -74,10 +74,10 @@ class ClaudeEvent(WireEvent):
     def request(self) -> str:
         if self.kind == "prompt":
             return self._prompt.strip().removeprefix("/plan ")
-        from efm.agents.claude import transcripts
+        from efm.agents.claude.transcript import Transcript
         from efm.drafts.transcript import last_prompt
 
-        return last_prompt(transcripts, self.transcript, 1_000_000).removeprefix("/plan ")
+        return last_prompt(Transcript, self.transcript, 1_000_000).removeprefix("/plan ")
 
     def sent_with(self, call_id: str) -> bool:
         from efm.agents.claude.batches import sent_together

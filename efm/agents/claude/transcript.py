@@ -1,23 +1,15 @@
-"""Reading a Claude Code transcript as turns: by allow-list, a line at a time, whatever the lines hold."""
+"""The records of a Claude Code transcript as turns."""
 
 from __future__ import annotations
 
-import json
-import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from efm.agents.claude import vocabulary
-from efm.core.errors import InvalidError
-from efm.core.secrets import strip_private
-from efm.core.text import well_formed
-from efm.drafts.transcript import Tool, Turn
+from efm.drafts import transcript
+from efm.drafts.transcript import LONGEST_TEXT, Fields, Tool, Turn, as_object, as_text, strings
 
-LONGEST_RECORD = 8_000_000  # bytes: room for a prompt with a screenshot
-_LONGEST_TEXT = 200_000
-_REMEMBERED = 20_000
 # What stands before the words with which the user turned a tool call down.
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "the user said:\n"
@@ -28,77 +20,44 @@ _COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.{0,300}?<command-ar
 _ANSWER = re.compile(r'(?:"([^"]*))?"="(.*?)"(?=, "|\.\s|\.?\Z| [a-z ]+:)', re.DOTALL)
 
 
-class Transcript:
+class Transcript(transcript.Transcript):
     def __init__(self, file: BinaryIO, start: int = 0) -> None:
-        self._file = file
-        self.end = start
-        self.session = ""
-        self.records = 0
-        self.skipped = 0
+        super().__init__(file, start)
         self._calls: dict[str, tuple[str, str]] = {}
-        self._seen: set[str] = set()
 
-    def __iter__(self) -> Iterator[Turn]:
-        self._file.seek(self.end)
-        while line := self._file.readline(LONGEST_RECORD):
-            record = _parse(line)
-            while len(line) == LONGEST_RECORD and not line.endswith(b"\n"):
-                line = self._file.readline(LONGEST_RECORD)
-            if record is None and not line.endswith(b"\n"):
-                return  # still being written
-            self.end = self._file.tell()
-            self.skipped += record is None and not line.isspace()
-            if record and self._is_new(record):
-                for turn in self._turns(record):
-                    yield replace(turn, text=_clean(turn.text), target=_clean(turn.target), end=self.end)
-
-    def name(self, path: str) -> str:
-        return re.sub(r"[^\w.-]+", "_", self.session or os.path.splitext(os.path.basename(path))[0])[:100]
-
-    def check(self, path: str) -> None:
-        if self.end and not self.records:
-            raise InvalidError(f"{path} is not a Claude Code transcript. For a document, use `efm import`.")
-
-    def _is_new(self, record: dict[str, Any]) -> bool:
-        self.records += "type" in record
-        self.session = _text(record.get("sessionId")) or self.session
-        uuid = _text(record.get("uuid"))
-        if uuid and uuid in self._seen:
-            return False
-        if len(self._seen) > _REMEMBERED:
-            self._seen.clear()
-        self._seen.add(uuid)
-        return not record.get("isSidechain")
-
-    def _turns(self, record: dict[str, Any]) -> Iterator[Turn]:
+    def _turns(self, record: Fields) -> Iterator[Turn]:
+        self.session = as_text(record.get("sessionId")) or self.session
+        uuid = as_text(record.get("uuid"))
+        if (uuid and not self._is_new(uuid)) or record.get("isSidechain"):
+            return
         kind = record.get("type")
-        content = _object(record.get("message")).get("content")
+        content = as_object(record.get("message")).get("content")
         parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
         if kind == "attachment":
-            yield from _attached(_object(record.get("attachment")))
+            yield from _attached(as_object(record.get("attachment")))
         elif kind == "assistant" and not record.get("isApiErrorMessage"):
-            yield from self._reply(map(_object, parts))
+            yield from self._reply(map(as_object, parts))
         elif kind == "user":
-            yield from self._input(record, [_object(part) for part in parts])
+            yield from self._input(record, [as_object(part) for part in parts])
 
-    def _reply(self, parts: Iterator[dict[str, Any]]) -> Iterator[Turn]:
+    def _reply(self, parts: Iterator[Fields]) -> Iterator[Turn]:
         for part in parts:
-            if part.get("type") == "text" and (text := _text(part.get("text"))):
+            if part.get("type") == "text" and (text := as_text(part.get("text"))):
                 yield Turn("assistant", text)
             elif part.get("type") == "tool_use":
-                given = _object(part.get("input"))
-                if part.get("name") == "ExitPlanMode" and (plan := _text(given.get("plan"))):
+                given = as_object(part.get("input"))
+                if part.get("name") == "ExitPlanMode" and (plan := as_text(given.get("plan"))):
                     yield Turn("plan", plan)
-                target = _text(given.get("command")) or vocabulary.file_of(given)
+                target = as_text(given.get("command")) or vocabulary.file_of(given)
                 if len(self._calls) > 200:  # calls that were never answered
                     self._calls.clear()
-                self._calls[_text(part.get("id"))] = (_text(part.get("name")), target[:_LONGEST_TEXT])
+                self._calls[as_text(part.get("id"))] = (as_text(part.get("name")), target[:LONGEST_TEXT])
 
-    def _input(self, record: dict[str, Any], parts: list[dict[str, Any]]) -> Iterator[Turn]:
+    def _input(self, record: Fields, parts: list[Fields]) -> Iterator[Turn]:
         results = [part for part in parts if part.get("type") == "tool_result"]
         for result in results:
-            name, target = self._calls.pop(_text(result.get("tool_use_id")), ("", ""))
-            text = _strings(result.get("content"))
+            name, target = self._calls.pop(as_text(result.get("tool_use_id")), ("", ""))
+            text = strings(result.get("content"))
             denied = record.get("toolDenialKind") or result.get("toolDenialKind")
             # Older clients do not flag a refusal. Only another program's tool could forge its wording.
             may_refuse = denied or (result.get("is_error") and not name.startswith("mcp__"))
@@ -111,7 +70,7 @@ class Transcript:
                 yield from _answers(record, text)
             else:
                 yield Turn("tool", text, _tool(name), target, bool(result.get("is_error")))
-        said = [_text(part.get("text")) for part in parts if part.get("type") == "text"]
+        said = [as_text(part.get("text")) for part in parts if part.get("type") == "text"]
         if results or not _is_human(record):
             yield from (Turn("context", text) for text in said if text)
         elif record.get("planContent") or "".join(said).startswith(_PLAN):
@@ -145,56 +104,26 @@ def _prompt(texts: list[str]) -> Iterator[Turn]:
         yield Turn("user", "\n\n".join(own))
 
 
-def _answers(record: dict[str, Any], text: str) -> Iterator[Turn]:
+def _answers(record: Fields, text: str) -> Iterator[Turn]:
     """The question is the agent's, and only the answer the person's."""
-    answers = _object(_object(record.get("toolUseResult")).get("answers"))
+    answers = as_object(as_object(record.get("toolUseResult")).get("answers"))
     for question, answer in answers.items() or _ANSWER.findall(text):
         if question:
             yield Turn("assistant", question)
-        if answer := _strings(answer):
+        if answer := strings(answer):
             yield Turn("user", answer)
 
 
-def _attached(attachment: dict[str, Any]) -> Iterator[Turn]:
-    kind = _text(attachment.get("type"))
+def _attached(attachment: Fields) -> Iterator[Turn]:
+    kind = as_text(attachment.get("type"))
     if kind.startswith("hook_") or kind in ("instructions", "nested_memory", "file"):
-        yield Turn("context", _strings(attachment))
+        yield Turn("context", strings(attachment))
     elif kind == "queued_command" and attachment.get("commandMode") == "prompt":  # typed during a reply
-        text = _strings(attachment.get("prompt"))
+        text = strings(attachment.get("prompt"))
         if _is_human(attachment):
             yield from _prompt([text])
 
 
-def _is_human(record: dict[str, Any]) -> bool:
-    origin = _object(record.get("origin")).get("kind")
+def _is_human(record: Fields) -> bool:
+    origin = as_object(record.get("origin")).get("kind")
     return origin in (None, "human", "user") and not (record.get("isMeta") or record.get("isCompactSummary"))
-
-
-def _parse(line: bytes) -> dict[str, Any] | None:
-    try:
-        return _object(json.loads(line))
-    except (ValueError, RecursionError):
-        return None
-
-
-def _clean(text: str) -> str:
-    text = strip_private(text)
-    if len(text) > _LONGEST_TEXT:  # an error is at the end of a long output
-        text = text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
-    return well_formed(text)  # JSON allows lone surrogates
-
-
-def _strings(value: object, depth: int = 6) -> str:
-    if isinstance(value, dict):
-        value = [item for key, item in value.items() if key not in ("type", "source")]
-    if isinstance(value, list) and depth:
-        return "\n".join(filter(None, (_strings(item, depth - 1) for item in value)))
-    return _text(value)
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from efm.agents.wire import WireEvent, arguments, text_of
+from efm.core.agent_env import client_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +50,10 @@ class CopilotEvent(WireEvent):
         given, tool = arguments.unpacked(payload.get("tool_input")), self.tool.lower()
         self.command, self.path = "", arguments.path_in(given)
         self.loads_rules = self.kind == "start"  # those without paths; it only lists the others
+        if self.kind in ("start", "compact", "end") and not self.transcript:  # only Stop names the file
+            self.transcript = os.path.join(
+                client_folder("copilot"), "session-state", self.session, "events.jsonl"
+            )
         if self.kind == "compact":
             self.origin = "compacted"
         elif tool in ("bash", "powershell"):

@@ -30,7 +30,10 @@ if TYPE_CHECKING:
 
 _LOOK_BACK = 1_000_000  # bytes read again, as context: a fetched page that a reply may repeat
 _MOST_FILES = 3
-_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
+_INSTRUCTIONS = (
+    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md"),
+    *(".claude/CLAUDE.md", ".claude/rules/**/*.md"),
+)
 
 
 def harvest(

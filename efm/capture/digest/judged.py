@@ -58,12 +58,13 @@ class Judged:
 def unjudged(
     project: Project, transcripts: Transcripts, judged: Judged | None = None, *, limit: int | None = None
 ) -> list[str]:
-    """The project's transcripts that have grown past their mark, the latest first."""
-    judged = judged or Judged.so_far(project)
-    found = (
-        path
-        for path in transcripts.of_project(project)
-        if judged.position(path) < os.path.getsize(path) and transcripts.belongs(project, path)
+    """The project's transcripts that have grown past their mark, the latest first.
+
+    A `limit` is for a caller that must not wait, and settles for those that are found without a search.
+    """
+    marks = judged or Judged.so_far(project)
+    found = transcripts.of_project(
+        project, lambda path: marks.position(path) < os.path.getsize(path), search=limit is None
     )
     return list(islice(found, limit))
 

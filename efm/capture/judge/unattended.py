@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from efm.capture.digest.judged import Judged, unjudged
 from efm.core.errors import InvalidError
+from efm.core.files import is_same
 from efm.core.lock import BusyError
 from efm.core.notices import Notice
 from efm.core.project import Project
@@ -67,7 +68,7 @@ def _due(project: Project, transcripts: Transcripts, ended: str) -> list[str]:
     return [
         path
         for path in unjudged(project, transcripts)
-        if os.path.getmtime(path) < quiet or os.path.basename(path) == os.path.basename(ended)
+        if os.path.getmtime(path) < quiet or is_same(path, ended)
     ]
 
 

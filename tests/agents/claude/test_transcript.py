@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.transcripts import agent, records, tool, user
-from efm.agents.claude.transcript import LONGEST_RECORD, Transcript
+from efm.agents.claude.transcript import Transcript
 from efm.capture import quality
 from efm.capture.conversation.exchanges import Conversation
+from efm.drafts.transcript import LONGEST_RECORD
 from efm.schema.entry import validate
 
 

@@ -121,7 +121,7 @@ def test_a_damaged_line_is_skipped_and_counted(repo, tmp_path):
     done = repo.efm("digest", append(path, agent("last")))
     assert "PERSON: first\n AGENT: last" in done.stdout
     assert "Skipped 2 lines" in done.stderr
-    assert "not a Claude Code transcript" in repo.efm("digest", "src/app.py", status=1).stderr
+    assert "not a transcript of" in repo.efm("digest", "src/app.py", status=1).stderr
 
 
 def lesson(source, quote):
