@@ -21,6 +21,10 @@ def pytest_report_header():
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's memory, git settings, keys or providers."""
+    isolate(monkeypatch, tmp_path_factory.mktemp("efm-home"))
+
+
+def isolate(monkeypatch, home):
     for name in list(os.environ):
         if name.startswith(
             (
@@ -38,7 +42,7 @@ def isolated(tmp_path_factory, monkeypatch):
         ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command compiles EFM again
-    monkeypatch.setenv("EFM_HOME", str(tmp_path_factory.mktemp("efm-home")))
+    monkeypatch.setenv("EFM_HOME", str(home))
     monkeypatch.setenv("EFM_NO_WORKER", "1")  # tests drain the queue when they choose: Repo.drain()
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

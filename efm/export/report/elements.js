@@ -5,12 +5,27 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = new Map(data.entries.map((entry) => [entry.id, entry]));
 const part = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
-const shorten = (text, length) => (text.length > length ? text.slice(0, length - 1) + "…" : text);
+const minute = (stamp) => stamp.slice(0, 16).replace("T", " ");
+const isLive = (entry) => entry.state === "live";
+const liveEntries = data.entries.filter(isLive);
+const badge = (tone, text) => element("span", `badge ${tone}`, text);
+
+// A map from each key that `keysOf` gives to the items that have it.
+function grouped(items, keysOf) {
+  const groups = new Map();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key).push(item);
+    }
+  }
+  return groups;
+}
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  made.append(...children.flat().filter(Boolean));
+  made.append(...children.flat(2).filter(Boolean));
   return made;
 }
 
@@ -21,20 +36,11 @@ function button(className, text, action) {
   return made;
 }
 
-// Only a page of items is in the document at first, which keeps 10,000 of them quick.
-function paged(items, render, size) {
-  const box = element("div");
-  const more = button("", "Show more", () => showMore().querySelector("summary, button")?.focus());
-  let shown = 0;
-  function showMore() {
-    const added = items.slice(shown, (shown += size)).map(render);
-    more.before(...added);
-    more.hidden = shown >= items.length;
-    return added[0];
-  }
-  box.append(more);
-  showMore();
-  return box;
+function shape(tag, attributes, text = "") {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
+  made.textContent = text;
+  return made;
 }
 
 function row(label, value, tag = "span") {
@@ -52,13 +58,7 @@ function diff(text) {
 }
 
 function growthChart(points) {
-  if (!points.length) return element("p", "muted", "No dated entries yet.");
-  const shape = (tag, attributes, text = "") => {
-    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
-    made.textContent = text;
-    return made;
-  };
+  if (!points.length) return element("p", "muted", "No entries yet.");
   const today = data.generated.slice(0, 10);
   const lastDay = [today, points.at(-1)[0]].sort()[1];
   const [start, end] = [points[0][0], lastDay].map(Date.parse);

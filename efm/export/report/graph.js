@@ -1,177 +1,118 @@
 // The graph shows one neighbourhood at a time: all topics, one topic, or one entry.
+// Nodes are links in rows that the browser lays out, so no label can cover another. Only the lines are drawn.
 "use strict";
 
-const MOST_NODES = 10;
-const FORCE_LAYOUT = {
-  name: "cose",
-  animate: false,
-  padding: 16,
-  nodeDimensionsIncludeLabels: true,
-  componentSpacing: 24,
-  idealEdgeLength: () => 40,
-  nodeRepulsion: () => 12000,
-};
-const tagsOf = (entry) => [...new Set((entry.tags || []).map((tag) => tag.toLowerCase()))];
-const filesOf = (entry) =>
-  (entry.source || [])
-    .filter((source) => !/^(commit |PR ?#|conversation:|\w+:\/\/)/.test(source))
-    .map((source) => source.split(/::|#|:L/)[0]);
-const liveEntries = data.entries.filter((entry) => entry.state !== "deprecated");
-let drawing = null;
-let redraw = drawOverview;
+const PAGE = 16;
+const UNTAGGED = "No tag";
+const topicsOf = (entry) => (entry.topics.length ? entry.topics.map((topic) => "#" + topic) : [UNTAGGED]);
+const members = grouped(liveEntries, topicsOf);
+const citing = grouped(liveEntries, (entry) => entry.files);
+const linkingTo = grouped(data.entries, (entry) => entry.links.map(([id]) => id));
+const connected = new Map(data.connected.map(([tag, others]) => ["#" + tag, others.map((other) => "#" + other)]));
+const sizeOf = (topic) => members.get(topic)?.length ?? 0;
+const topics = [...members.keys()].sort((a, b) => sizeOf(b) - sizeOf(a) || a.localeCompare(b));
+const liveCount = (topic) => `${number(sizeOf(topic))} live ${sizeOf(topic) === 1 ? "entry" : "entries"}`;
+let lines = [];
 
-const topicNode = (name, size = 16) => ({
-  id: "topic " + name,
-  label: "#" + name,
-  size,
+// `joins` are the keys of other nodes to which it has a line, if they are on the page.
+const topicNode = (topic) => ({
+  key: "topic " + topic,
+  label: topic,
+  note: liveCount(topic),
   kind: "topic",
-  open: () => drawTopic(name),
+  size: 10 + 14 * Math.sqrt(sizeOf(topic) / (sizeOf(topics[0]) || 1)),
+  target: [toTopic(topic), "connections"],
+  joins: (connected.get(topic) ?? []).slice(0, 3).map((other) => "topic " + other),
 });
-const entryNode = (entry) => ({
-  id: entry.id,
-  label: shorten(entry.title, 44),
-  size: 13,
+const entryNode = (entry, note) => ({
+  key: "entry " + entry.id,
+  label: entry.title,
+  note: [note, !isLive(entry) && entry.state].filter(Boolean).join(", "),
   kind: entry.hard ? "hard" : "soft",
-  open: () => openEntry(entry.id),
+  size: 12,
+  target: [toEntry(entry.id), "entry"],
+  joins: entry.links.map(([id]) => "entry " + id),
 });
 
-function drawOverview() {
-  redraw = drawOverview;
-  if (!data.topics.length) {
-    const linked = liveEntries.flatMap((entry) => entry.links.map(([target]) => [entry.id, target]));
-    return draw("No entry has a tag yet.", liveEntries.slice(0, MOST_NODES).map(entryNode), linked);
-  }
-  const topics = data.topics.slice(0, 24);
-  const nodes = topics.map((topic) =>
-    topicNode(topic.name, 10 + 22 * Math.sqrt(topic.entries / topics[0].entries)),
-  );
-  const edges = topics.flatMap((topic) =>
-    topic.connected.map(([other]) => ["topic " + topic.name, "topic " + other].sort()),
-  );
-  draw("The main topics. Choose one, or open an entry.", nodes, edges);
-}
-
-function drawTopic(name) {
-  redraw = () => drawTopic(name);
-  const members = liveEntries.filter((entry) => tagsOf(entry).includes(name));
-  const shown = members.slice(0, MOST_NODES);
-  const edges = shown.flatMap((entry) => [
-    ["topic " + name, entry.id],
-    ...entry.links.map(([target]) => [entry.id, target]),
-  ]);
-  draw(
-    `#${name}: ${shown.length} of ${number(members.length)} entries.`,
-    [topicNode(name, 26), ...shown.map(entryNode)],
-    edges,
-  );
-}
-
-function drawEntry(entry) {
-  redraw = () => drawEntry(entry);
-  const files = filesOf(entry);
+function aroundEntry(entry) {
   const near = [
-    ...entry.links.map(([target, via]) => [byId.get(target), via]),
-    ...data.entries
-      .filter((other) => other.links.some(([target]) => target === entry.id))
-      .map((other) => [other, "backlink"]),
-    ...liveEntries
-      .filter((other) => other !== entry && filesOf(other).some((file) => files.includes(file)))
-      .map((other) => [other, "same file"]),
-  ].slice(0, MOST_NODES - 3);
-  const topics = tagsOf(entry)
-    .slice(0, 4)
-    .map((tag) => topicNode(tag));
-  const edges = [
-    ...near.map(([other, via]) => [entry.id, other.id, via]),
-    ...topics.map((topic) => [entry.id, topic.id]),
+    ...entry.links.map(([id, via]) => entryNode(byId.get(id), `it ${via} this`)),
+    ...(linkingTo.get(entry.id) ?? []).map((other) => entryNode(other, "links to it")),
+    ...topicsOf(entry).map(topicNode),
+    ...entry.files.flatMap((file) => (citing.get(file) ?? []).map((other) => entryNode(other, "same file"))),
   ];
-  draw(
-    "Around the open entry.",
-    [{ ...entryNode(entry), size: 24 }, ...near.map(([other]) => entryNode(other)), ...topics],
-    edges,
-  );
+  const hub = entryNode(entry);
+  const distinct = [...Map.groupBy(near, (node) => node.key).values()].map(([first]) => first);
+  return { caption: "Around the open entry.", hub, nodes: distinct.filter((node) => node.key !== hub.key) };
 }
 
-function colour(name) {
-  const probe = document.body.appendChild(element("span"));
-  probe.style.color = `var(--${name})`;
-  const resolved = getComputedStyle(probe).color;
-  probe.remove();
-  return resolved;
+function aroundTopic(topic) {
+  const hub = topicNode(topic);
+  if (topic !== UNTAGGED) hub.target = [{ q: topic, show: "live", listed: "" }, "entries"];
+  else hub.target = [toTopic(""), "connections"];
+  const entries = (members.get(topic) ?? []).map((entry) => entryNode(entry));
+  const others = (connected.get(topic) ?? []).filter(sizeOf).map(topicNode);
+  return { caption: "A topic's entries, then its connected topics.", hub, nodes: [...entries, ...others] };
 }
 
-// One node in the middle and the others on an ellipse that fills the box, so that labels keep their size.
-function ringLayout(ids, centre) {
-  const { clientWidth: width, clientHeight: height } = part("graph");
-  const ring = ids.filter((id) => id !== centre);
-  const positions = (node) => {
-    if (node.id() === centre) return { x: 0, y: 0 };
-    const angle = (2 * Math.PI * ring.indexOf(node.id())) / ring.length;
-    return { x: (width / 2 - 60) * Math.sin(angle), y: (40 - height / 2) * Math.cos(angle) };
-  };
-  return { name: "preset", positions, padding: 12 };
+function neighbourhood() {
+  if (byId.has(view.entry)) return aroundEntry(byId.get(view.entry));
+  if (view.topic) return aroundTopic(view.topic);
+  return { caption: topics.length ? "All topics, the largest first." : "No topics yet.", nodes: topics.map(topicNode) };
 }
 
-function draw(caption, listed, edges) {
-  const nodes = new Map(listed.toReversed().map((node) => [node.id, node]));
-  const drawn = new Map(
-    edges
-      .toReversed()
-      .filter(([a, b]) => nodes.has(a) && nodes.has(b))
-      .map((edge) => [edge.slice(0, 2).join("\n"), edge]),
-  );
-  const chipHadFocus = part("connections").contains(document.activeElement);
-  part("focus").textContent = caption;
-  part("overview").hidden = redraw === drawOverview;
-  part("nodes").replaceChildren(
-    ...[...nodes.values()].reverse().map((node) => button("", node.label, node.open)),
-  );
-  if (chipHadFocus) part("nodes").firstChild?.focus();
-  drawing?.destroy();
-  drawing = cytoscape({
-    container: part("graph"),
-    elements: [
-      ...[...nodes.values()].map((node) => ({ data: { ...node }, classes: node.kind })),
-      ...[...drawn.values()].map(([source, target, via = ""]) => ({ data: { source, target, via } })),
-    ],
-    layout: redraw === drawOverview ? FORCE_LAYOUT : ringLayout([...nodes.keys()], listed[0].id),
-    maxZoom: 1.3,
-    userZoomingEnabled: false,
-    style: [
-      {
-        selector: "node",
-        style: {
-          label: "data(label)",
-          width: "data(size)",
-          height: "data(size)",
-          color: colour("text"),
-          "background-color": colour("muted"),
-          "font-size": 12,
-          "text-wrap": "wrap",
-          "text-max-width": 110,
-          "text-valign": "bottom",
-          "text-margin-y": 3,
-        },
-      },
-      { selector: ".topic", style: { "background-color": colour("accent") } },
-      { selector: ".hard", style: { "background-color": colour("bad") } },
-      {
-        selector: "edge",
-        style: {
-          label: "data(via)",
-          width: 1.5,
-          color: colour("muted"),
-          "line-color": colour("line"),
-          "font-size": 10,
-          "text-rotation": "autorotate",
-        },
-      },
-    ],
+function nodeView(node) {
+  const dot = element("i", `dot ${node.kind}`);
+  dot.style.width = `${node.size}px`;
+  const label = element("span", "label", node.label, node.note && element("small", "muted", node.note));
+  return link("node", ...node.target, dot, label);
+}
+
+// Two nodes a row, furthest apart in the middle rows, so that they form a ring with the lines inside it.
+function ring(views, widest) {
+  const rows = Math.ceil(views.length / 2);
+  return Array.from({ length: rows }, (_, at) => {
+    const pair = element("div", "pair", views.slice(2 * at, 2 * at + 2));
+    pair.style.columnGap = `${widest * Math.sin((Math.PI * (at + 1)) / (rows + 1))}%`;
+    return pair;
   });
-  if (drawing.zoom() < 1) {
-    // The layout was shrunk to fit the box, and the labels must stay readable.
-    drawing.nodes().style("font-size", 12 / drawing.zoom());
-    drawing.fit(12);
-  }
-  drawing.on("tap", "node", (event) => setTimeout(nodes.get(event.target.id()).open));
+}
+
+function showGraph() {
+  const { caption, hub, nodes } = neighbourhood();
+  const pages = Math.ceil(nodes.length / PAGE);
+  const page = Math.max(1, Math.min(parseInt(view.page) || 1, pages));
+  const shown = nodes.slice((page - 1) * PAGE, page * PAGE);
+  const turn = (by, text) =>
+    link("", { entry: view.entry, topic: view.topic, page: page + by }, "connections", text);
+  const controls = [
+    element("span", "", caption, pages > 1 && ` Page ${page} of ${number(pages)}.`),
+    page > 1 && turn(-1, "Previous"),
+    page < pages && turn(1, "Next"),
+    hub && link("", toTopic(""), "connections", "All topics"),
+  ];
+  part("focus").replaceChildren(...controls.filter(Boolean));
+
+  const views = new Map(shown.map((node) => [node.key, nodeView(node)]));
+  const top = hub ? [nodeView(hub)] : [];
+  const between = shown.flatMap((node) =>
+    node.joins.filter((key) => views.has(key)).map((key) => [views.get(node.key), views.get(key)]),
+  );
+  lines = [...between, ...top.flatMap((from) => [...views.values()].map((to) => [from, to]))];
+  const drawing = shape("svg", { "aria-hidden": true });
+  part("graph").replaceChildren(drawing, ...top, ...ring([...views.values()], hub ? 16 : 40));
+  drawLines();
+}
+
+function drawLines() {
+  const box = part("graph").firstChild.getBoundingClientRect();
+  const centre = (node) => {
+    const dot = node.firstChild.getBoundingClientRect();
+    return [dot.x + dot.width / 2 - box.x, dot.y + dot.height / 2 - box.y];
+  };
+  const paths = lines.map((ends) => {
+    const [from, to] = ends.map(centre);
+    return shape("path", { d: `M${from}C${box.width / 2},${from[1]} ${box.width / 2},${to[1]} ${to}` });
+  });
+  part("graph").firstChild.replaceChildren(...paths);
 }

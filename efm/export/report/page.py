@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from efm.core.record import Json
 
-_SCRIPTS = ("vendor/cytoscape.min.js", "elements.js", "graph.js", "report.js")
+_SCRIPTS = ("elements.js", "address.js", "attention.js", "entries.js", "graph.js", "report.js")
 
 
 def render(facts: Json) -> str:
