@@ -27,6 +27,7 @@ def plans(work, data, sizes):
         "search_speed": [*timed, "--entries", sizes[0], "--random-vectors"],
         "pipeline": [*timed, "--entries", *sizes],
         "evidence_speed": [*timed, "--entries", sizes[0]],
+        "report": [*timed, "--entries", sizes[0]],
         "harvest": [*timed, "--entries", sizes[0], *conversations],
         "digest": [*timed, *conversations],
         "evidence_replay": ["--data", work / "releases"],
