@@ -129,6 +129,31 @@ def test_each_kind_of_damage_is_named(page):
     expect(page.locator("#attention")).not_to_contain_text("Nothing.")
 
 
+def test_a_misspelled_setting_and_lost_drafts_are_named(repo, browse, tmp_path, monkeypatch):
+    repo.efm("drafts", "add", "-", stdin=entry("Left too long"))
+    [draft] = (repo.root / ".memory" / "drafts").glob("*.json")
+    draft.write_text(re.sub(r'(capture_timestamp": ")\d{4}', r"\g<1>2020", draft.read_text()))
+    repo.write(".memory/drafts/torn.json", "{torn")
+    repo.write(".memory/config.json", '{"serch": {}}')
+    page = browse(repo.memory.report())
+    for words in ("unknown key 'serch'", "1 draft expired", "torn.json"):
+        expect(page.locator("#findings")).to_contain_text(words)
+    assert "`efm" not in page.locator("#findings").inner_text()
+    for number, line in enumerate(commands(page)):
+        run_on_copy(repo, tmp_path / str(number), line, monkeypatch)
+
+
+def test_a_log_that_is_not_checked_out_is_not_called_empty(repo, browse):
+    repo.add()
+    repo.commit()
+    repo.git("sparse-checkout", "set", "--no-cone", "/src", "/.memory/.gitignore")
+    page = browse(repo.memory.report())
+    expect(page.locator("#findings")).to_contain_text("not checked out")
+    expect(page.locator("#begin")).to_be_hidden()
+    repo.git(*shlex.split(re.search("`git (.*?)`", page.locator("#findings").inner_text())[1]))
+    expect(browse(repo.memory.report()).locator("#list a")).to_have_count(1)
+
+
 def test_back_reload_and_a_copied_address_show_the_same_view(store, page, browse):
     def view(of):
         fields = [of.locator(name).input_value() for name in ("#query", "#state")]
@@ -191,12 +216,32 @@ def test_a_printed_command_takes_the_other_side_of_a_conflict(store, page, tmp_p
     [line] = commands(card(page, "Fees are rounded").locator("p", has_text="To take"))
     memory = run_on_copy(store, tmp_path / "copy", line, monkeypatch).memory
     assert (store.memory.get(FEES).rule, memory.get(FEES).rule) == ("Round half up", "Round down")
+    assert memory.get(FEES).implication == "Round down, or totals drift"
     assert memory.status()["conflicts"] == []
+
+
+def test_moved_paths_can_be_followed_while_evidence_is_in_doubt(store, page, tmp_path, monkeypatch):
+    [line] = commands(card(page, "Workers never wait").locator("p", has_text="To follow"))
+    memory = run_on_copy(store, tmp_path / "copy", line, monkeypatch).memory
+    assert [each.paths for each in memory.entries() if each.title == "Workers never wait"] == [
+        ["src/tasks/**"]
+    ]
+
+
+def test_approval_is_offered_only_where_it_would_be_accepted(page):
+    expect(card(page, "Store amounts in cents")).to_contain_text("efm drafts approve")
+    expect(card(page, "lost its code")).to_contain_text("what src/old.py::old held is gone")
+    expect(card(page, "lost its code")).not_to_contain_text("approve")
+
+
+def test_a_contradiction_that_a_person_linked_needs_no_attention(store, page):
+    assert len(store.json("reason", status=None)["contradictions"]) == 2
+    expect(page.locator("#findings .badge", has_text="contradiction")).to_have_count(1)
 
 
 def test_evidence_in_doubt_has_a_badge_its_difference_and_a_filter(page):
     page.locator("#state").select_option(label="Evidence changed or gone")
-    expect(page.locator("#list a")).to_have_count(13)
+    expect(page.locator("#list a")).to_have_count(14)
     expect(page.locator("#list a", has_text="All of its evidence went")).to_contain_text("evidence gone")
     page.locator("#list a", has_text="Rate 3 is fixed").click()
     expect(page.locator("#entry .badge", has_text="evidence changed").first).to_be_visible()
@@ -321,6 +366,7 @@ def test_an_empty_memory_says_how_to_begin(repo, browse, tmp_path, monkeypatch):
     page = browse(repo.memory.report())
     expect(page.locator("#begin")).to_be_visible()
     expect(page.locator("#attention")).to_contain_text("Nothing.")
+    expect(page.locator("#graph")).to_be_hidden()
     assert "efm scan" in commands(page)
     for number, line in enumerate(commands(page)):
         run_on_copy(repo, tmp_path / str(number), line, monkeypatch)

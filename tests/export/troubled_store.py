@@ -10,7 +10,7 @@ LONG_TITLES = [
     "결제 재시도는 멱등 키를 사용한다",
     "AnIdentifierWithNoSpaceInItThatGoesOnForMuchLongerThanAnyLabelIsWide",
 ]
-FEES = "lesson-fees-0000fee5"
+FEES, PAGES = "lesson-fees-0000fee5", "lesson-pages-00000020"
 S1, S2 = ({"classification": "hard", "severity": severity} for severity in ("S1", "S2"))
 
 
@@ -29,6 +29,7 @@ def troubled_store(root):
 
     _merge_a_later_edit_that_loses(repo)
 
+    repo.efm("drafts", "add", "-", stdin=entry("A draft that lost its code", source=["src/old.py::old"]))
     _write_rates(repo, 100)
     repo.write("src/fees.py", "def ees(amount):\n    return lookup('fees', amount, 4)\n")
     repo.git("rm", "-q", "src/old.py")
@@ -55,11 +56,13 @@ def _merge_a_later_edit_that_loses(repo):
         edits = []
         for rule in ("Round half up", "Round down"):
             repo.log.write_bytes(base)
-            repo.memory.update(FEES, {"rule": rule})
+            repo.memory.update(FEES, {"rule": rule, "implication": f"{rule}, or totals drift"})
             edits.append(repo.log.read_bytes().removeprefix(base))
         repo.log.write_bytes(base + b"".join(edits))
-        if repo.memory.get(FEES).rule == "Round half up":
+        merged = repo.memory.get(FEES)
+        if merged.rule == "Round half up" and merged.implication.startswith(merged.rule):
             return
+    raise AssertionError("the later edit always won")
 
 
 def _write_rates(repo, more):
@@ -87,7 +90,7 @@ def _typed_entries():
 
 def _sound_entries():
     yield from (entry(title, tags=["多言語", "🧾"]) for title in LONG_TITLES)
-    for n in range(41):
+    for n in range(38):
         yield entry(
             f"Note {n}", rule=f"Mind item{n}", source=[f"PR #{n + 1}"], tags=["notes", f"area{n % 14}"]
         )
@@ -103,5 +106,9 @@ def _entries_in_for_trouble():
     yield entry("Half of its evidence went", source=["src/old.py::old", "src/rate1.py::rate1"])
     yield entry("Retries follow the runbook", links=["no-such-entry", "invoices"])
     yield entry("Jobs take a lock", paths=["src/jobs/**"])
+    guarded = {"paths": ["src/jobs/**"], "guard": {"forbid": "sleep"}, **S2}
+    yield entry("Workers never wait", source=["src/rate2.py::rate2"], **guarded)
+    yield entry("Small pages", id=PAGES, rule="The page size MUST be 20")
+    yield entry("Large pages", rule="The page size MUST be 500", links=[PAGES])
     for seconds in (30, 300):
         yield entry(f"Timeout of {seconds}", rule=f"The timeout MUST be {seconds}s")

@@ -35,7 +35,7 @@ function startFindings() {
   part("attention").firstElementChild.append(` (${number(data.cards.length)})`);
   part("findings").before(
     step(["To go through drafts, evidence and conflicts with one key each", "efm review"]),
-    step(["For how to give an entry other evidence, paths or a new guard", "efm update --help"]),
+    step(["To see how to change an entry's evidence, paths or guard", "efm update --help"]),
   );
 }
 

@@ -58,7 +58,7 @@ function diff(text) {
 }
 
 function growthChart(points) {
-  if (!points.length) return element("p", "muted", "No entries yet.");
+  if (!points.length) return element("p", "muted", "None so far.");
   const today = data.generated.slice(0, 10);
   const lastDay = [today, points.at(-1)[0]].sort()[1];
   const [start, end] = [points[0][0], lastDay].map(Date.parse);

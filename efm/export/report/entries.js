@@ -82,8 +82,8 @@ function showEntry() {
     element(
       "div",
       "card",
+      link("close", toEntry(""), "entries", "Close"),
       entry ? entryBody(entry) : element("p", "warn", `This report has no entry ${view.entry}.`),
-      link("", toEntry(""), "entries", "Close"),
     ),
   );
 }

@@ -42,7 +42,7 @@ function aroundEntry(entry) {
     ...entry.files.flatMap((file) => (citing.get(file) ?? []).map((other) => entryNode(other, "same file"))),
   ];
   const hub = entryNode(entry);
-  const distinct = [...Map.groupBy(near, (node) => node.key).values()].map(([first]) => first);
+  const distinct = [...grouped(near, (node) => [node.key]).values()].map(([first]) => first);
   return { caption: "Around the open entry.", hub, nodes: distinct.filter((node) => node.key !== hub.key) };
 }
 
@@ -58,7 +58,7 @@ function aroundTopic(topic) {
 function neighbourhood() {
   if (byId.has(view.entry)) return aroundEntry(byId.get(view.entry));
   if (view.topic) return aroundTopic(view.topic);
-  return { caption: topics.length ? "All topics, the largest first." : "No topics yet.", nodes: topics.map(topicNode) };
+  return { caption: topics.length ? "All topics, the largest first." : "No entry is live.", nodes: topics.map(topicNode) };
 }
 
 function nodeView(node) {

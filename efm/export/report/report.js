@@ -21,10 +21,11 @@ function showHealth() {
     part("tiles").append(element("div", "", element("dt", "", name), figures));
   }
   part("growth").append(growthChart(data.growth));
-  part("begin").hidden = data.entries.length > 0;
+  document.body.classList.toggle("empty", !data.entries.length);
+  part("begin").hidden = data.entries.length > 0 || data.cards.some((card) => card.level === "fail");
   part("begin").append(
     step(["To draft entries from the project's documents", "efm scan"]),
-    step(["For how to save one yourself", "efm add --help"]),
+    step(["To see how to save one yourself", "efm add --help"]),
   );
 }
 
