@@ -50,7 +50,7 @@ def main(argv=None):
     options = parser.parse_args(argv)
     bench = Bench(options.work)
     root = bench.project(options.entries, name="report")
-    edited = root / corpus.HOT_FILE  # so that hundreds of entries need attention
+    edited = root / corpus.HOT_FILE  # so that hundreds of cards have a diff
     edited.write_text(edited.read_text(encoding="utf-8").replace("self", "this"), encoding="utf-8")
     path = bench.work / "report.html"
     writing = bench.command(root, "report", "--output", path, runs=3)

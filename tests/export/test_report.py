@@ -228,6 +228,12 @@ def test_moved_paths_can_be_followed_while_evidence_is_in_doubt(store, page, tmp
     ]
 
 
+def test_a_click_selects_a_whole_command(page):
+    command = card(page, "Half of its evidence went").locator("code.command").first
+    command.click()
+    assert page.evaluate("getSelection().toString()").strip() == command.text_content()
+
+
 def test_approval_is_offered_only_where_it_would_be_accepted(page):
     expect(card(page, "Store amounts in cents")).to_contain_text("efm drafts approve")
     expect(card(page, "lost its code")).to_contain_text("what src/old.py::old held is gone")

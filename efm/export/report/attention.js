@@ -9,8 +9,10 @@ const hasKind = (card, ...kinds) => kindsOf(card).some((kind) => kinds.includes(
 const isInDoubt = (entry) =>
   cardsOf.get(entry.id)?.some((card) => hasKind(card, "evidence changed", "evidence gone"));
 
+// Each word is a box of its own, or a line would break at the hyphen of a flag or an id.
 function step([purpose, command]) {
-  return element("p", "", element("span", "muted", purpose + ": "), element("code", "command", command));
+  const words = command.split(/( +)/).map((word) => (word.trim() ? element("span", "", word) : word));
+  return element("p", "", element("span", "muted", purpose + ": "), element("code", "command", words));
 }
 
 function cardBody(card) {
