@@ -6,24 +6,14 @@ python -m benchmarks.report --work DIR --entries 10000
 import argparse
 import shutil
 import statistics
+from itertools import pairwise
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks import corpus
 from benchmarks.harness import Bench, table
 
-# Runs an action in the page, and gives the milliseconds until its result has been painted.
-_TIMED = """async () => {
-    const click = (selector) => document.querySelector(selector).click();
-    const enter = (id, value, event) => {
-        document.getElementById(id).value = value;
-        document.getElementById(id).dispatchEvent(new Event(event));
-    };
-    const start = %s;
-    %s;
-    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
-    return performance.now() - start;
-}"""
 ACTIONS = {
     "Search for words": "enter('query', 'return value', 'input')",
     "Search for a path": f"enter('query', '{corpus.HOT_FILE}', 'input')",
@@ -35,12 +25,19 @@ ACTIONS = {
 
 
 def use(browser, path):
+    """Processor milliseconds of the page's main thread, until the load and then each action is painted."""
     page = browser.new_page(offline=True)
+    page.add_init_script(path=Path(__file__).with_name("actions.js"))
+    meter = page.context.new_cdp_session(page)
+    meter.send("Performance.enable", {"timeDomain": "threadTicks"})
     page.goto(path.as_uri())
-    times = [page.evaluate(_TIMED % ("0", ""))]
-    times += [page.evaluate(_TIMED % ("performance.now()", action)) for action in ACTIONS.values()]
+    spent = [0]
+    for action in ["", *ACTIONS.values()]:
+        page.evaluate(f"() => {{ {action}; return painted(); }}")
+        metrics = meter.send("Performance.getMetrics")["metrics"]
+        spent += [1000 * metric["value"] for metric in metrics if metric["name"] == "TaskDuration"]
     page.close()
-    return times
+    return [after - before for before, after in pairwise(spent)]
 
 
 def main(argv=None):
@@ -58,7 +55,7 @@ def main(argv=None):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         runs = [use(browser, path) for _ in range(5)]
     rows = [
-        ("`efm report`", f"{writing}, {writing.seconds:.0f} s"),
+        ("`efm report`", writing),
         ("The file", f"{path.stat().st_size / 2**20:.1f} MB"),
     ]
     for name, *times in zip(["Load the page", *ACTIONS], *runs, strict=True):
