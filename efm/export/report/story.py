@@ -34,7 +34,8 @@ def in_words(value: object) -> str:
 
 def story(record: Record, versions: list[Json]) -> list[Json]:
     """A step for each version. Branches are told one after the other, so a last step says what won."""
-    steps, last_told = [], {}
+    steps: list[Json] = []
+    last_told: Json = {}
     for version in versions:
         changes = {
             field: change
