@@ -73,6 +73,20 @@ def stored_files(root: str, revision: str, paths: list[str]) -> dict[str, bytes]
     return files
 
 
+def common_dir(root: str) -> str | None:
+    """The git folder that a repository's worktrees share."""
+    folder = (git(root, "rev-parse", "--git-common-dir") or "").rstrip("\n")
+    return os.path.realpath(os.path.join(root, folder)) if folder else None
+
+
+def in_main_checkout(root: str) -> str:
+    """For a folder in a linked worktree, its counterpart. Any other is its own."""
+    main, name = os.path.split(common_dir(root) or "")
+    if name != ".git" or not (top := top_of(root)):
+        return root
+    return os.path.normpath(os.path.join(main, os.path.relpath(root, top)))
+
+
 def is_tracked(root: str, path: str) -> bool:
     return bool(git(root, "ls-files", "--", path))
 

@@ -8,19 +8,19 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from efm.agents.merging import instructions, launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign, within
+from efm.core.git import in_main_checkout, top_of
+from efm.core.project import Project
 from efm.store.setup.changes import Changes
 
 if TYPE_CHECKING:
     from efm.core.record import Json
 
 _CONFIG = ".codex/config.toml"
-_TRUST_FOLDER = "Start Codex here and trust the folder"
 _TRUST_HOOKS = "open /hooks and trust EFM's hooks"
 
 
@@ -49,31 +49,40 @@ def _cautions(changes: Changes) -> Iterator[str]:
 def _obstacles(settings: SettingsFile) -> Iterator[str]:
     project = settings.project
     config = read_foreign(path := _users_config())
-    main = Path(project.main_store()).parent  # a worktree is trusted as its main checkout is
-    folders = [project.root, str(main), *(str(top) for top in main.parents if (top / ".git").exists())][:3]
+    main = Project(in_main_checkout(project.root))
+    folders = (project.root, main.root, top_of(main.root) or "")
     levels = (within(config, "projects", folder).get("trust_level") for folder in folders)
     if next(filter(None, levels), None) != "trusted":
-        yield f"it does not trust this folder. {_TRUST_FOLDER}, then {_TRUST_HOOKS}."
+        yield f"it does not trust this folder. Start Codex here and trust it, then {_TRUST_HOOKS}."
         return
     for place in (project.absolute(_CONFIG), path):
         if (enabled := within(read_foreign(place), "features").get("hooks")) is not None:
             if not enabled:
                 yield f"{place} turns `features.hooks` off. Remove that key."
             break
+    if main.root != project.root:
+        settings = SettingsFile(Changes(main), settings.path)
+        if not any(CLIENT.is_ours(hook) for _, _, hook in settings.hooks()):
+            yield f"a worktree gets its main checkout's. Run `efm init --agent codex` in {main.root}."
+    yield from _untrusted(settings, within(config, "hooks", "state"))
+
+
+def _untrusted(settings: SettingsFile, states: Json) -> Iterator[str]:
+    """It knows a hook by its place in the file."""
     skipped: dict[str, list[str]] = {}
     for event, group, hook in settings.hooks():
         if CLIENT.is_ours(hook):
             name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
             position = f"{settings.data['hooks'][event].index(group)}:{group['hooks'].index(hook)}"
-            state = within(config, "hooks", "state", f"{project.absolute(settings.path)}:{name}:{position}")
+            state = within(states, f"{settings.project.absolute(settings.path)}:{name}:{position}")
             if state.get("enabled") is False:
                 skipped.setdefault("switched off", []).append(event)
             elif (trusted := state.get("trusted_hash")) != _hash(name, group, hook):
-                skipped.setdefault("changed since you trusted it" if trusted else "not trusted", []).append(
+                skipped.setdefault("changed since you trusted them" if trusted else "not trusted", []).append(
                     event
                 )
     for reason, events in skipped.items():
-        yield f"{reason}: {', '.join(events)}. In Codex, {_TRUST_HOOKS}."
+        yield f"these are {reason}: {', '.join(events)}. In Codex, {_TRUST_HOOKS}."
 
 
 def _hash(event: str, group: Json, hook: Json) -> str:
@@ -107,7 +116,6 @@ CLIENT = Client(
     mcp_file=_CONFIG,
     instructions=lambda _: ["AGENTS.md"],
     cautions=_cautions,
-    trust_step=f"{_TRUST_FOLDER}, then {_TRUST_HOOKS}. Until then it skips them without a word.",
     obstacles=_obstacles,
     reading={"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "cat probe.py"}},
 )

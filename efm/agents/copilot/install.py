@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from efm.agents.merging import launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign
+from efm.core.git import in_main_checkout, top_of
 
 if TYPE_CHECKING:
     from efm.core.record import Json
-
-_TRUST = "Start Copilot here, trust the folder and have it remember that"
 
 
 def _hook(seconds: int, matcher: str = "", *, start: bool = False) -> Json:
@@ -30,13 +29,16 @@ def _hook(seconds: int, matcher: str = "", *, start: bool = False) -> Json:
 
 def _obstacles(settings: SettingsFile) -> Iterator[str]:
     project = settings.project
+    if (top := top_of(project.root)) not in (None, project.root):
+        yield f"it reads hooks only at the repository's top. Run `efm init --agent copilot` in {top}."
     home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
     trusted = read_foreign(os.path.join(home, "config.json")).get("trustedFolders")
     folders = [os.path.realpath(str(folder)) for folder in trusted] if isinstance(trusted, list) else []
-    if not any(map(Path(project.root).is_relative_to, folders)):
-        yield f"it does not trust this folder. {_TRUST}."
+    roots = (Path(project.root), Path(in_main_checkout(project.root)))
+    if not any(root.is_relative_to(folder) for root in roots for folder in folders):
+        yield "it does not trust this folder. Start Copilot here, and have it trust the folder for good."
     shared = (project.absolute(f".github/copilot/settings{part}.json") for part in (".local", ""))
-    for path in (project.absolute(settings.path), *shared, os.path.join(home, "settings.json")):
+    for path in (project.absolute(settings.path), *shared):
         if read_foreign(path).get("disableAllHooks"):
             yield f"{path} sets disableAllHooks. Remove that key."
 
@@ -55,11 +57,8 @@ CLIENT = Client(
         "SessionEnd": _hook(5),
     },
     mcp_file=".github/mcp.json",  # it reads .mcp.json too, but so does Claude Code, which needs no server
-    instructions=lambda _: [
-        ".github/copilot-instructions.md",
-        *("AGENTS.md", "GEMINI.md", "CLAUDE.md", ".claude/rules/efm.md"),
-    ],
-    trust_step=f"{_TRUST}. Until then it skips the hooks without a word.",
+    instructions=lambda _: [".github/copilot-instructions.md"],
+    also_loads=("AGENTS.md", "GEMINI.md", "CLAUDE.md", ".claude/rules/efm.md"),
     obstacles=_obstacles,
     reading={"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"path": "probe.py"}},
     command_key="bash",

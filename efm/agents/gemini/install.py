@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _SETTINGS = ".gemini/settings.json"
 _HOOK_NAME = "efm"
-_TRUST = "Start Gemini CLI here and trust the folder"
 
 
 def _group(seconds: int, matcher: str = "", *, start: bool = False) -> Json:
@@ -33,13 +32,13 @@ def _instructions(changes: Changes) -> list[str]:
     """By the project's settings alone, so that every clone chooses the same file."""
     named = within(read_foreign(changes.project.absolute(_SETTINGS)), "context").get("fileName")
     names = named if isinstance(named, list) else [named]
-    return [name for name in names if isinstance(name, str) and name.endswith(".md")] or ["GEMINI.md"]
+    return [*(name for name in names if isinstance(name, str) and name.endswith(".md")), "GEMINI.md"]
 
 
 def _obstacles(settings: SettingsFile) -> Iterator[str]:
     user = read_foreign(_users("settings.json"))
     if not _is_trusted(Path(settings.project.root), user):
-        yield f"it does not trust this folder. {_TRUST}."
+        yield "it does not trust this folder. Start Gemini CLI here, not in a subfolder, and trust it."
     theirs, ours = (within(data, "hooksConfig") for data in (user, settings.data))
     if {**theirs, **ours}.get("enabled") is False:
         yield "`hooksConfig.enabled` is off in its settings. Remove that key."
@@ -76,7 +75,6 @@ CLIENT = Client(
     },
     mcp_file=_SETTINGS,
     instructions=_instructions,
-    trust_step=f"{_TRUST}. Started in a subfolder, it runs none of the hooks.",
     obstacles=_obstacles,
     reading={
         "hook_event_name": "AfterTool",

@@ -23,12 +23,13 @@ class Client:
     """By event, what EFM adds to that event's list."""
     mcp_file: str
     instructions: Callable[[Changes], list[str]]
-    """The files that it loads in every conversation. EFM's section goes into the first."""
-    trust_step: str
+    """Its own files that it loads in every conversation. EFM's section goes into the first."""
     obstacles: Callable[[SettingsFile], Iterable[str]]
     """Why it would skip EFM's hooks in that file, by this user's settings. Each gives the next step."""
     reading: Json
     """The payload on which it is told the entries for probe.py."""
+    also_loads: tuple[str, ...] = ()
+    """The instructions of other clients that it reads too."""
     cautions: Callable[[Changes], Iterable[str]] = lambda _: ()
     """How one file of instructions hides another from it."""
     command_key: str = "command"

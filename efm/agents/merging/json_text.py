@@ -55,7 +55,8 @@ class _Editor:
         if old == new:
             return self.text[start:end]
         if type(old) is not type(new) or not isinstance(new, dict | list):
-            return self._dump(new, margin)
+            kept = "".join(comment + margin for comment in comments(self.text[start:end]))
+            return kept + self._dump(new, margin)
         items, inner = list(self._items(start)), margin + self.indent
         missing: dict[Any, Any] = dict(new) if isinstance(new, dict) else dict(enumerate(new))
         parts: list[str] = []

@@ -11,7 +11,7 @@ import os
 import shlex
 import sys
 
-from efm.core.git import git
+from efm.core.git import common_dir
 from efm.core.project import Project, asset
 
 _LAUNCHER = "efm-hook.sh"
@@ -59,11 +59,8 @@ def pythons() -> list[str]:
 
 def launcher_path(project: Project) -> str | None:
     """From the project's root; None outside a repository. Worktrees share one."""
-    folder = (git(project.root, "rev-parse", "--git-common-dir") or "").rstrip("\n")
-    if not folder:
-        return None
-    path = os.path.relpath(os.path.join(project.root, folder, _LAUNCHER), project.root)
-    return path.replace(os.sep, "/")
+    folder = common_dir(project.root)
+    return folder and os.path.relpath(os.path.join(folder, _LAUNCHER), project.root).replace(os.sep, "/")
 
 
 def launcher() -> bytes:

@@ -22,24 +22,27 @@ def other(client: Client, project: Project) -> Findings:
     file = clients.hooks_file(changes, client)
     present = [(event, group, hook) for event, group, hook in file.hooks() if client.is_ours(hook)]
     current = {event: hook for event, group, hook in present if group == client.hooks.get(event)}
-    if missing := [event for event in client.hooks if event not in current]:
-        yield "fail", f"Missing or edited in {client.hooks_file}: {', '.join(missing)}. Run `efm init`."
-    for obstacle in (obstacles := list(client.obstacles(file))):
-        yield "warn", f"{client.title} would skip EFM's hooks: {obstacle}"
+    if missing := [event for event in client.hooks if all(event != found for found, *_ in present)]:
+        yield "fail", f"Missing from {client.hooks_file}: {', '.join(missing)}. Run `efm init`."
+    if changes.text(client.hooks_file).startswith("\ufeff"):
+        yield (
+            "fail",
+            f"{client.title} cannot read {client.hooks_file} with its byte order mark. Run `efm init`.",
+        )
+        return
+    obstacles = clients.obstacles(project, client)
+    yield from (("warn", obstacle) for obstacle in obstacles)
     # Only what init writes is run, since the file came with the repository.
     commands = {event: str(hook[client.command_key]) for event, hook in current.items()}
     if problems := probe.unanswered(project, commands, client.reading):
         yield from (("fail", f"{problem}. Run `efm init` to wire the hooks again.") for problem in problems)
-    elif not missing:
-        trusted = "" if obstacles else f" {client.title} trusts them"
-        yield (
-            "ok",
-            f"{count(len(current), 'hook')} wired, and a test entry was delivered.{trusted}".rstrip("."),
-        )
+    elif len(current) == len(client.hooks):
+        state = "wired" if obstacles else "wired and trusted"
+        yield "ok", f"{count(len(current), 'hook')} are {state}, and a test entry was delivered"
     clients.install(changes, Receipt(), client)
     yield from (("warn", warning) for warning in changes.warnings)
     if (stale := [change.path for change in changes.summary()]) and not missing:
-        yield "warn", f"Missing or out of date: EFM's part of {', '.join(stale)}. Run `efm init`."
+        yield "warn", f"Missing, edited or out of date: EFM's part of {', '.join(stale)}. Run `efm init`."
     if not mcp.can_serve() and mcp.is_listed(project, client.mcp_file):
         yield (
             "warn",

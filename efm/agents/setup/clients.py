@@ -64,6 +64,11 @@ def hooks_file(changes: Changes, client: Client) -> SettingsFile:
     return SettingsFile(changes, client.hooks_file, flat=client.flat, allows_comments=client.allows_comments)
 
 
+def obstacles(project: Project, client: Client) -> list[str]:
+    found = client.obstacles(hooks_file(Changes(project), client))
+    return [f"{client.title} would skip EFM's hooks: {obstacle}" for obstacle in found]
+
+
 def install(changes: Changes, receipt: Receipt, client: Client) -> None:
     settings = hooks_file(changes, client)
     if not _is_wired(changes.project, client):
@@ -72,6 +77,8 @@ def install(changes: Changes, receipt: Receipt, client: Client) -> None:
     settings.data = {**client.header, **settings.data}
     settings.wire(client.hooks, client.is_ours)
     settings.save()
+    # None of these clients can read a file that starts with a byte order mark.
+    changes.write(settings.path, changes.text(settings.path).removeprefix("\ufeff").encode())
     settings.warn_if_ignored()
     if not mcp.can_serve():  # the client would complain at every start
         return
@@ -99,25 +106,36 @@ def uninstall(changes: Changes, receipt: Receipt, client: Client) -> None:
         receipt.originals.pop(path, None)
 
 
-def place_instructions(changes: Changes, receipt: Receipt, names: Collection[str]) -> None:
-    """Have each of these clients get EFM's section, from as few files as can be, and cut it elsewhere."""
+def place_instructions(
+    changes: Changes, receipt: Receipt, names: Collection[str], leaving: Collection[str] = ()
+) -> None:
+    """Have each of these clients get EFM's section, from as few files as can be.
+
+    It is cut from their other files, and from those of the clients that are `leaving`.
+    """
+    concerned = {*names, *leaving}
+    places = [*claude_md.PLACES] if CLAUDE in concerned else []
+    places += (path for client in others(concerned) for path in client.instructions(changes))
     holders: list[str] = []
     for name in (name for name in _BY_REACH if name in names):
         if name == CLAUDE:
-            # Its place depends on whether AGENTS.md stays.
-            if not instructions.reaches(changes, ["AGENTS.md"], [*holders, *claude_md.PLACES]):
-                receipt.cut(changes, instructions.SECTION)
+            if (
+                CODEX.name in leaving or GEMINI.name in leaving
+            ):  # its place depends on whether AGENTS.md stays
+                _cut(changes, receipt, places, [*holders, *claude_md.PLACES])
             holders += filter(None, [claude_md.install(changes, receipt, holders)])
             continue
-        if not instructions.reaches(changes, loaded := OTHERS[name].instructions(changes), holders):
-            instructions.put(changes, loaded[0])
-            holders.append(loaded[0])
-        changes.warnings += OTHERS[name].cautions(changes)
-    places = [
-        *claude_md.PLACES,
-        *(path for client in OTHERS.values() for path in client.instructions(changes)),
-    ]
-    seen = {instructions.real(changes, path) for path in holders}
+        client = OTHERS[name]
+        own = client.instructions(changes)
+        if not instructions.reaches(changes, [*own, *client.also_loads], holders):
+            instructions.put(changes, own[0])
+            holders.append(own[0])
+        changes.warnings += client.cautions(changes)
+    _cut(changes, receipt, places, holders)
+
+
+def _cut(changes: Changes, receipt: Receipt, places: list[str], kept: list[str]) -> None:
+    seen = {instructions.real(changes, path) for path in kept}
     for path in places:
         if instructions.real(changes, path) not in seen:
             seen.add(instructions.real(changes, path))

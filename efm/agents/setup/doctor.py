@@ -124,10 +124,10 @@ def _failures(project: Project) -> Findings:
 
 
 def _instructions(names: set[str], project: Project) -> Findings:
-    changes = Changes(project)
-    clients.place_instructions(changes, local_settings.find_receipt(project), names)
+    changes, receipt = Changes(project), local_settings.find_receipt(project)
+    clients.place_instructions(changes, receipt, names)
     stale = ["EFM's section of the instructions"] if changes.summary() else []
-    kinds = []
+    kinds = ["EFM's section"]
     if clients.CLAUDE in names:
         kinds.append("the slash commands")
         stale += map(os.path.basename, commands.outdated(changes))
@@ -137,12 +137,10 @@ def _instructions(names: set[str], project: Project) -> Findings:
     if stale:
         yield "warn", f"Missing or out of date: {', '.join(stale)}. Run `efm init`."
     else:
-        yield "ok", f"EFM's section and {' and '.join(kinds)} are current"
-    yield from (("warn", warning) for warning in changes.warnings)
-    if changes.read(claude_md.SECTION.path) is None and clients.CLAUDE in names:
-        on_disk = Changes(project)
-        if hidden := claude_md.hidden_by_us(on_disk, local_settings.find_receipt(project)):
-            yield "warn", claude_md.hiding_warning(on_disk, hidden)
+        yield "ok", f"{', '.join(kinds[:-1])} and {kinds[-1]} are current"
+    if clients.CLAUDE in names and (hidden := claude_md.hidden_by_us(on_disk := Changes(project), receipt)):
+        changes.warnings.append(claude_md.hiding_warning(on_disk, hidden))
+    yield from (("warn", warning) for warning in dict.fromkeys(changes.warnings))
     if warning := path_warning():
         yield "warn", warning
 

@@ -136,11 +136,11 @@ def _next_steps(project: Project, names: set[str], *, changed: bool) -> Iterator
     """Trust is the person's to give, so it is only ever described."""
     others = clients.others(names)
     if changed:
-        titles = ["Claude Code"] * (CLAUDE in names) + [client.title for client in others]
-        yield f"Restart {' and '.join(titles)} to load the hooks, and commit what `git status` shows."
+        *rest, last = ["Claude Code"] * (CLAUDE in names) + [client.title for client in others]
+        titles = f"{', '.join(rest)} and {last}" if rest else last
+        yield f"Restart {titles} to load the hooks, and commit what `git status` shows."
     for client in others:
-        if any(client.obstacles(clients.hooks_file(Changes(project), client))):
-            yield f"{client.title} runs the hooks only once you allow it. {client.trust_step}"
+        yield from clients.obstacles(project, client)
     if others and changed and not mcp.can_serve():
         yield "The MCP server was left out. For that, install EFM with its `mcp` extra and run init again."
 

@@ -72,7 +72,7 @@ def _plan(changes: Changes, receipt: Receipt, leaving: set[str], staying: set[st
         clients.uninstall(changes, receipt, client)
     if not clients.others(staying):
         commands.uninstall(changes, commands.SKILLS)
-    clients.place_instructions(changes, receipt, staying)
+    clients.place_instructions(changes, receipt, staying, leaving)
     if not staying:
         _remove_rule_files(changes)
 
