@@ -1,4 +1,4 @@
-"""EFM: evidence-first project memory for Claude Code.
+"""EFM: evidence-first project memory for coding agents.
 
     for hit in efm.Memory(".").search("refund rounding"):
         print(hit.id, hit.score, hit.entry.rule)

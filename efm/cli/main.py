@@ -111,7 +111,7 @@ class LazyGroup(click.Group):
 )
 @click.version_option(__version__, message="efm %(version)s")
 def efm() -> None:
-    """Evidence-first project memory for Claude Code."""
+    """Evidence-first project memory for coding agents."""
 
 
 @efm.result_callback()
