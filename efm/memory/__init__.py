@@ -474,7 +474,7 @@ class Memory:
     def harvest(
         self, transcript: str | os.PathLike[str], *, full: bool = False, dry_run: bool = False
     ) -> Entries:
-        """Make drafts from what is new in a Claude Code transcript, or with `full` from all of it."""
+        """Make drafts from what is new in a transcript, or with `full` from all of it."""
         from efm.capture.conversation.harvest import harvest
 
         store = self._store

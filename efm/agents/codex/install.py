@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from efm.agents.merging import instructions, launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign, within
+from efm.core.agent_env import client_folder
 from efm.core.git import in_main_checkout, top_of
 from efm.core.project import Project
 from efm.store.setup.changes import Changes
@@ -32,7 +33,7 @@ def _group(seconds: int, matcher: str = "", *, start: bool = False) -> Json:
 
 
 def _users_config() -> str:
-    return os.path.join(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "config.toml")
+    return os.path.join(client_folder("codex"), "config.toml")
 
 
 def _cautions(changes: Changes) -> Iterator[str]:

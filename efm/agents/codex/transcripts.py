@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
-from efm.agents.checkouts import Checkouts, folder_in, transcripts_in
+from efm.agents.checkouts import Checkouts, folder_in
 from efm.core.agent_env import client_folder
 from efm.drafts.transcript import (
     Fields,
@@ -22,11 +24,14 @@ from efm.drafts.transcript import (
     strings,
 )
 
+_ID_LENGTH = 36
 _SHOWN = ("hooks.", "agents_md.", "skills.selected")  # kinds of injected text that a reply may repeat
 _REQUEST = "## My request for Codex:"  # an editor puts its context before this
-_INIT = "Generate a file named AGENTS.md that serves as"
-_PLAN = "A previous agent produced the plan below"
-_REPLY = re.compile(r"<send_user_message_question_reply>(.*?)</send_user_message_question_reply>", re.DOTALL)
+# How the prompts start that the client writes for `/init` and for a plan.
+_MACHINE_TEXT = ("Generate a file named AGENTS.md that serves as", "Read the approved plan at ")
+_REPLY = re.compile(
+    r"\s*<send_user_message_question_reply>(.*)</send_user_message_question_reply>", re.DOTALL
+)
 
 
 def wrote(record: Fields) -> bool:
@@ -34,13 +39,16 @@ def wrote(record: Fields) -> bool:
 
 
 def of_project(checkouts: Checkouts) -> list[str]:
-    held = (path for path in _files("sessions") if checkouts.hold(folder_in(path)))
+    held = (path for path in _files("sessions") if os.path.isfile(path) and checkouts.hold(folder_in(path)))
     return [path for path in held if _is_main(_header_of(path))]
 
 
 def of_session(session: str) -> str | None:
+    """A file's name ends in the id."""
+    if len(session) < _ID_LENGTH:
+        return None
     paths = (path for place in ("sessions", "archived_sessions") for path in _files(place))
-    return next((path for path in paths if path.endswith(f"{session}.jsonl") and len(session) >= 36), None)
+    return next((path for path in paths if path.endswith(f"{session}.jsonl")), None)
 
 
 def root_of(session: str) -> str:
@@ -101,9 +109,10 @@ def _item(item: Fields) -> Iterator[Turn]:
 
 
 def _prompt(text: str) -> Iterator[Turn]:
-    if text.startswith(_PLAN):
-        yield from said("plan", text.partition("\n")[2])
-    elif not text.startswith(_INIT):
+    if reply := _REPLY.match(text):  # it repeats the agent's question
+        with suppress(ValueError, RecursionError):
+            yield from said("user", [asked.get("answer") for asked in as_objects(json.loads(reply[1]))])
+    elif not text.startswith(_MACHINE_TEXT):
         added, _, own = text.rpartition(_REQUEST)
         yield from said("context", added)
         yield from said("user", own)
@@ -117,7 +126,7 @@ def _command(words: object) -> str:
 
 def _files(place: str) -> Iterator[str]:
     for folder, _, names in os.walk(os.path.join(client_folder("codex"), place)):
-        yield from transcripts_in(folder) if names else ()
+        yield from (os.path.join(folder, name) for name in names if name.endswith(".jsonl"))
 
 
 def _header(file: BinaryIO) -> Fields:

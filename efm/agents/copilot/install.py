@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from efm.agents.merging import launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign
+from efm.core.agent_env import client_folder
 from efm.core.git import in_main_checkout, top_of
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def _obstacles(settings: SettingsFile) -> Iterator[str]:
     project = settings.project
     if (top := top_of(project.root)) not in (None, project.root):
         yield f"it reads hooks only at the repository's top. Run `efm init --agent copilot` in {top}."
-    home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    home = client_folder("copilot")
     trusted = read_foreign(os.path.join(home, "config.json")).get("trustedFolders")
     folders = [os.path.realpath(str(folder)) for folder in trusted] if isinstance(trusted, list) else []
     roots = (Path(project.root), Path(in_main_checkout(project.root)))

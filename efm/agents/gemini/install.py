@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from efm.agents.merging import launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign, within
+from efm.core.agent_env import client_folder
 from efm.store.setup.changes import Changes
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def _group(seconds: int, matcher: str = "", *, start: bool = False) -> Json:
 
 
 def _users(name: str) -> str:
-    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini", name)
+    return os.path.join(client_folder("gemini"), name)
 
 
 def _instructions(changes: Changes) -> list[str]:

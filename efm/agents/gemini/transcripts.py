@@ -30,7 +30,7 @@ _EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 _FILES = "\n--- Content from referenced files ---"
 # How text starts that the client, and no person, puts into a prompt.
 _MACHINE_TEXT = (
-    *("<session_context>", "<scratchpad>", "System: ", "[System: ", "Please continue."),
+    *("<session_context>", "<scratchpad>", "System: Potential loop", "[System: ", "Please continue."),
     *(
         "I ran the following shell command:",
         "Here is the user's editor context",
@@ -105,10 +105,12 @@ class _Chat(Transcript):
         is_machine = sent.startswith(_MACHINE_TEXT) or "<state_snapshot>" in sent
         if typed and not (is_copy or is_retry or is_machine):
             self._typed = typed
-            # Only there is what hooks said at the start joined to the prompt.
+            # Only a headless run puts what hooks said at its start before the prompt.
             self._is_headless = whole.startswith("<hook_context>")
             yield Turn("user", typed)
-        yield from said("context", html.unescape(whole.replace(typed, "") if typed == self._typed else whole))
+        yield from said(
+            "context", html.unescape(whole.replace(typed, "", 1) if typed == self._typed else whole)
+        )
 
 
 read = _Chat
