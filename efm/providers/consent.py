@@ -169,8 +169,8 @@ def conversation_notes(project: Project, config: Config, grant: Grant) -> list[s
     from efm.providers import allowance, client
 
     said = [
-        "Conversations that have ended, earlier ones too, will be judged in the background. What "
-        "`efm digest` shows is sent, and what comes back waits as drafts.",
+        "Conversations that have ended, with any agent and earlier ones too, will be judged in the "
+        "background. What `efm digest` shows is sent, and what comes back waits as drafts.",
         f"That spends your own quota: at most {allowance.CALLS_A_DAY} calls a day, over all your projects.",
     ]
     if not config.v3.auto_draft_from_conversation:
