@@ -39,6 +39,8 @@ class Call:
         self.queued = False
         self.uses: dict[str, str] = {}  # by id: delivered, always (a rule for every file), denied or waived
         self.characters = 0  # added to the model's context
+        # Seconds to wait for a lock. A start and a prompt that run at once both need what the first makes.
+        self._patience = 4 if event.overlaps_start and event.kind in ("start", "prompt") else 0.3
         self._index: Index | None = None
         self._rules: Json | None = None
         self._guards: list[Record] | None = None
@@ -135,13 +137,14 @@ class Call:
         from efm.store.indexing import level_index_by
 
         seconds = _FIRST_START_SECONDS if first_start else _CATCH_UP_SECONDS
-        return level_index_by(self.store, self.started + seconds if size > _SMALL_LOG else None)
+        deadline = self.started + seconds if size > _SMALL_LOG else None
+        return level_index_by(self.store, deadline, self._patience)
 
     def _refresh_rules(self) -> None:
         from efm.core.errors import StorageError
 
         try:
-            rule_files.refresh(self.store, timeout=0.2)
+            rule_files.refresh(self.store, timeout=self._patience)
             self._rules = rule_files.manifest(self.project)
         except StorageError:
             self._rules = {"rules": {}}  # whatever the files hold now, the hooks deliver

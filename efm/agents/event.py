@@ -47,6 +47,7 @@ class Event:
     asks = False  # whether the client can put a question to a person
     drafts_saves = False  # whether `efm add` can tell that this client's agent runs it; see `agent_env`
     hears_late = False  # whether the client drops words for the model at some events that have them
+    overlaps_start = False  # whether the first prompt's hook may run before the start's has ended
     reaches_model = True  # whether it takes them now
     reaches_user = False  # whether it shows a message now
     loads_rules = False  # whether the client gives the model the rule files that apply here
@@ -59,6 +60,11 @@ class Event:
     command = ""
     interrupted = False  # by the user
     in_doubt = False  # whether the client leaves open if the command failed
+
+    @property
+    def has_forgotten(self) -> bool:
+        """At a start, whether the context has lost what it was told."""
+        return self.origin != "resumed"
 
     def end_command(self, exit_code: object) -> None:
         """For a client that has one event for both ends. None if it does not tell."""
@@ -74,7 +80,7 @@ class Event:
         return False
 
     def skips(self, project: Project, rule_file: str) -> bool:
-        """Whether the client is set up never to load this file."""
+        """Whether the client will not load this file."""
         return False
 
     def missing_hooks(self, project: Project) -> list[str]:

@@ -28,9 +28,9 @@ def on_start(call: Call) -> None:
     if for_user := _listed(concerns + jobs.take_notices(call.project, for_start=True)):
         call.tell_user("\n".join(for_user))
     with Turn(call) as turn:
-        if call.event.origin != "resumed":
+        if call.event.has_forgotten:
             turn.context.clear()
-        # The client reads these after this hook, and does not report the ones that the hook has just written.
+        # The client does not report these: it has no such event, or the hook has only just written them.
         for name, rule in rules.items():
             if (
                 call.event.loads_rules

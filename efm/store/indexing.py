@@ -43,9 +43,12 @@ def locked(store: Logs, timeout: float = 120.0) -> Iterator[None]:
             store.holds_lock = False
 
 
-def sync(store: Logs, *, full: bool = False, deadline: float | None = None) -> int:
-    """Catch the index up, or rebuild it, and return the number of entries that changed."""
-    wait = 120.0 if deadline is None else min(0.3, max(deadline - time.monotonic(), 0))
+def sync(store: Logs, *, full: bool = False, deadline: float | None = None, patience: float = 0.3) -> int:
+    """Catch the index up, or rebuild it, and return the number of entries that changed.
+
+    With a `deadline`, it waits no more than `patience` seconds for another process to finish.
+    """
+    wait = 120.0 if deadline is None else min(patience, max(deadline - time.monotonic(), 0))
     with locked(store, wait):
         if not full and (index := Index.open(store.project)):
             index.close()
@@ -73,10 +76,10 @@ def level_index(store: Logs) -> Index:
     return Index(db, store.project, unusable=reason)
 
 
-def level_index_by(store: Logs, deadline: float | None) -> Index | None:
+def level_index_by(store: Logs, deadline: float | None, patience: float) -> Index | None:
     """For hooks: None if the index cannot be level in time."""
     try:
-        sync(store, deadline=deadline or time.monotonic() + 5)
+        sync(store, deadline=deadline or time.monotonic() + 5, patience=patience)
     except (projection.TooSlowError, *_CANNOT_KEEP):
         return None
     return store.fresh_index()

@@ -133,6 +133,13 @@ def test_gemini_hears_after_the_tool_what_was_found_before_it(repo):
     assert respond(captured(repo, "gemini/AfterTool.replace")) == {}
 
 
+def test_gemini_hears_the_start_with_the_first_prompt(repo):
+    repo.add("Releases", classification="hard", severity="S2", source=["PR #3"])
+    assert "hookSpecificOutput" not in respond(captured(repo, "gemini/SessionStart.startup", session_id="g"))
+    heard = str(respond(captured(repo, "gemini/BeforeAgent", session_id="g")))
+    assert "1 entry" in heard and "Remember: Releases" in heard
+
+
 def test_what_gemini_adds_to_a_prompt_brings_nothing(repo):
     lesson = repo.add(triggers=["rounded totals"])
     added = "<hook_context>rounded totals</hook_context>\n\nhello @a\n--- Content from referenced files ---\n"
@@ -160,6 +167,23 @@ def test_after_copilots_compaction_a_lesson_comes_again(repo):
     assert lesson in str(respond(read)) and respond(read) == {}
     respond(captured(repo, "copilot/UserPromptSubmit", hook_event_name="PreCompact"))
     assert lesson in str(respond(read))
+
+
+def test_copilot_is_told_again_after_a_resume_but_not_after_a_late_start(repo):
+    lesson, read = repo.add(), captured(repo, "copilot/PreToolUse.Read", session_id="c")
+    assert lesson in str(respond(read))
+    respond(captured(repo, "copilot/SessionStart.new", session_id="c"))
+    assert respond(read) == {}
+    respond(captured(repo, "copilot/SessionStart.resume", session_id="c"))
+    assert lesson in str(respond(read))
+
+
+@pytest.mark.parametrize(
+    ("sent", "told"), [("2020-01-01T00:00:00.000Z", True), ("2999-01-01T00:00:00Z", False)]
+)
+def test_copilot_is_told_a_rule_whose_file_is_newer_than_its_start(repo, sent, told):
+    rule = repo.add("Releases", classification="hard", severity="S2", source=["PR #3"])
+    assert (rule in str(respond(captured(repo, "copilot/SessionStart.new", timestamp=sent)))) == told
 
 
 def test_cursor_is_denied_and_hears_after_a_tool(repo):

@@ -43,12 +43,14 @@ _EXIT = " with exit code "
 class CopilotEvent(WireEvent):
     asks = True  # a run with nobody to ask denies the call
     drafts_saves = True
+    overlaps_start = True
 
     def __init__(self, payload: Json) -> None:
         payload = payload if "hook_event_name" in payload else _renamed(payload)
         super().__init__(payload, _EVENTS)
         given, tool = arguments.unpacked(payload.get("tool_input")), self.tool.lower()
         self.command, self.path = "", arguments.path_in(given)
+        self._sent = payload.get("timestamp")
         self.loads_rules = self.kind == "start"  # those without paths; it only lists the others
         if self.kind in ("start", "compact", "end") and not self.transcript:  # only Stop names the file
             self.transcript = os.path.join(
@@ -73,8 +75,23 @@ class CopilotEvent(WireEvent):
             code = ending.rpartition(_EXIT)[2].rstrip(">\n")
             self.end_command(int(code) if _EXIT in ending and code.isdecimal() else 0)
 
+    @property
+    def has_forgotten(self) -> bool:
+        """A resumed conversation lacks what was said at its start and before its tools."""
+        return self.origin == "resumed"
+
     def skips(self, project: Project, rule_file: str) -> bool:
-        return os.path.realpath(self.first_folder or self.folder) != project.root
+        """It has read the files at the repository's top before it sends the start, and no others."""
+        if os.path.realpath(self.first_folder or self.folder) != project.root:
+            return True
+        from datetime import datetime
+
+        try:
+            sent = self._sent
+            seconds = sent / 1000 if isinstance(sent, int) else datetime.fromisoformat(str(sent)).timestamp()
+            return os.path.getmtime(os.path.join(project.rules, rule_file)) > seconds
+        except (OSError, ValueError):
+            return True
 
     def answer(self, reply: Reply) -> Json:
         """It takes nested context only from PreToolUse."""

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from efm.core.record import Json
 
 _EVENTS: Events = {
-    "SessionStart": ("start", True, True),
+    # It would put the words before the first prompt, and then leave both out of a resumed conversation.
+    "SessionStart": ("start", False, True),
     "BeforeAgent": ("prompt", True, True),
     "BeforeTool": ("other", False, True),
     "AfterTool": ("other", True, True),
@@ -26,6 +27,7 @@ _EXIT = "\nExit Code: "
 class GeminiEvent(WireEvent):
     drafts_saves = True
     hears_late = True
+    room = 16_000  # the start's words come with the first prompt's
 
     def __init__(self, payload: Json) -> None:
         super().__init__(payload, _EVENTS)

@@ -32,6 +32,8 @@ _IDLE = (
 
 
 class WireEvent(Event):
+    room = _MOST_CHARACTERS  # for the model, in one answer
+
     def __init__(self, payload: Json, events: Events) -> None:
         self.name, self.tool = text_of(payload, "hook_event_name"), text_of(payload, "tool_name")
         self.kind, self.reaches_model, self.reaches_user = events.get(self.name, ("other", False, False))
@@ -59,7 +61,7 @@ class WireEvent(Event):
     def answer(self, reply: Reply) -> Json:
         output: Json = {}
         if reply.for_model and self.reaches_model:
-            output["additionalContext"] = joined(reply.for_model)
+            output["additionalContext"] = joined(reply.for_model, room=self.room)
         if decision := reply.decision:
             reason = joined(reply.reasons[decision])
             output.update(permissionDecision=decision, permissionDecisionReason=reason)
@@ -74,5 +76,5 @@ def text_of(fields: object, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def joined(texts: list[str], separator: str = "\n\n") -> str:
-    return printable(separator.join(dict.fromkeys(texts)))[:_MOST_CHARACTERS]
+def joined(texts: list[str], separator: str = "\n\n", room: int = _MOST_CHARACTERS) -> str:
+    return printable(separator.join(dict.fromkeys(texts)))[:room]
