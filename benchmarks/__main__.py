@@ -20,6 +20,7 @@ def plans(work, data, sizes):
     sets += [REPOSITORY / "tests" / "data" / "recall"] if sets else []
     return {
         "hooks": [*timed, "--entries", *sizes],
+        "clients": [*timed, "--entries", sizes[0]],
         "store": [*timed, "--entries", 100, *sizes],
         "guards": [*timed, "--entries", sizes[0]],
         "shell": timed,
