@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 UV := .tools/uv/$(BIN)/uv
 VENV := .venv/$(BIN)
-CLIENT_VERSION := 2.1.358
+CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
 
 .PHONY: run test lint generate client test-live bench
 
@@ -24,9 +24,9 @@ lint: .venv/.ready
 generate: .venv/.ready
 	$(VENV)/python -m tools.generate
 
-# The real Claude Code client, for tests/client. Needs npm; those tests are skipped without it.
+# The real clients, for tests/client: 1 GB. Needs npm; those tests are skipped without them.
 client:
-	npm install --no-save --no-audit --no-fund --prefix .tools @anthropic-ai/claude-code@$(CLIENT_VERSION)
+	npm install --no-save --no-audit --no-fund --prefix .tools $(CLIENTS)
 
 # Needs `ollama` on PATH. Starts its own server on a free loopback port.
 test-live: .venv/.ready

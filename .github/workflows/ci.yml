@@ -10,14 +10,14 @@ permissions:
 
 jobs:
   full:
-    name: Linux, with the real client
+    name: Linux, with the real clients
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Allow the network namespace that isolates the client
+      - name: Allow the network namespace that isolates a client
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
 

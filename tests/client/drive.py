@@ -1,17 +1,25 @@
-"""Run the real Claude Code client against a scripted mock API, in isolation.
+"""Run a real agent client against a scripted mock API, in isolation.
 
     result = run(project, [tool("Read", file_path=f"{project}/a.py"), "Done."], home=scratch)
     assert result.first_seen("text that a hook injects") == 1  # an index into result.requests
 
 Mock and client share a new network namespace that has only loopback, and the client gets a scratch home
 and nothing from the caller's environment. Linux only; needs unshare(1) and ip(8). Keep the project outside
-your home folder: the client reads CLAUDE.md and .claude/ in every parent of the project.
+your home folder: clients read instructions and settings in every parent of the project.
+
+What is particular to a client is in its module in clients/, which has:
+
+    offers_tools(body)             whether a request is one of the conversation's, and so gets the next turn
+    respond(path, body, blocks)    the API's answer: an object, a stream's (name, object) events, or None
+    prepare(job, url)              writes the scratch home's settings; returns the variables that it needs
+    launches(job)                  the arguments of each process in turn, with the lines to send to it
 """
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
 import json
 import os
 import shutil
@@ -28,16 +36,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-SESSION_FLAGS = ["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
+CHECKOUT = Path(__file__).parents[2]
 # Read at import, before any fixture clears the environment.
-BINARY = os.path.abspath(
-    os.environ.get("CC_CLIENT_BIN") or Path(__file__).parents[2] / ".tools/node_modules/.bin/claude"
-)
+BINARIES = os.path.abspath(os.environ.get("CLIENTS_BIN") or CHECKOUT / ".tools/node_modules/.bin")
+_PATIENCE = 120  # seconds
 
 
-def tool(name: str, /, **tool_input) -> dict:
-    """A tool call. A turn is a string, a tool call, or a list of either."""
-    return {"type": "tool_use", "name": name, "input": tool_input}
+def tool(name: str, text: str | None = None, /, **arguments) -> dict:
+    """A call of a tool that takes `arguments`, or bare `text`. A turn is a string, a call, or a list."""
+    return {"name": name, "input": arguments if text is None else text}
 
 
 def text_of(value) -> str:
@@ -53,7 +60,7 @@ def text_of(value) -> str:
 class Result:
     requests: list[dict]  # bodies of the requests that consumed a turn, in order
     side_requests: list[dict]  # tool-less housekeeping calls, e.g. session titles
-    events: list[dict]  # the client's stream-json output
+    events: list[dict]  # the client's JSON output
     unused_turns: int
     stderr: str
     returncode: int  # -9: killed at the timeout
@@ -61,7 +68,8 @@ class Result:
 
     @property
     def session_id(self) -> str | None:
-        return next((e["session_id"] for e in reversed(self.events) if "session_id" in e), None)
+        names = ("session_id", "sessionId", "thread_id")
+        return next((event[name] for event in reversed(self.events) for name in names if name in event), None)
 
     def first_seen(self, needle: str) -> int | None:
         """Index of the first request that showed `needle` to the model."""
@@ -73,12 +81,12 @@ class Result:
 
     @property
     def denied(self) -> list[dict]:
-        """The calls that a hook refused or that would have raised a permission prompt."""
+        """The calls that a hook refused or that would have raised a permission prompt. Claude Code only."""
         return [denial for event in self.events for denial in event.get("permission_denials", [])]
 
     @property
     def tool_results(self) -> list[dict]:
-        """The `tool_result` blocks, in order, each with `content` and perhaps `is_error`."""
+        """Claude Code's `tool_result` blocks, in order, each with `content` and perhaps `is_error`."""
         contents = [event["message"]["content"] for event in self.events if event.get("type") == "user"]
         return [b for c in contents if isinstance(c, list) for b in c if b.get("type") == "tool_result"]
 
@@ -89,77 +97,41 @@ class Result:
 
 
 class Mock(ThreadingHTTPServer):
-    """Messages API on loopback. Each request that offers tools gets the next turn."""
+    """A client's API on loopback. Each request that offers tools gets the next turn."""
 
-    def __init__(self, turns):
+    def __init__(self, client, turns):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.turns, self.requests, self.side_requests = list(turns), [], []
+        self.client, self.turns, self.requests, self.side_requests = client, list(turns), [], []
         self.url = f"http://127.0.0.1:{self.server_port}"
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def reply(self, body: dict) -> list[dict]:
+    def blocks(self, body: dict) -> list[dict]:
+        """Each has an `id`, and `text` or else a call's `name` and `input`."""
         with self._lock:
-            if body.get("tools"):
+            if self.client.offers_tools(body):
                 self.requests.append(body)
                 turn = self.turns.pop(0) if self.turns else "(script exhausted)"
             else:
                 self.side_requests.append(body)
                 turn = "ok"
-        blocks = turn if isinstance(turn, list) else [turn]
         return [
-            {"type": "text", "text": b} if isinstance(b, str) else {"id": _new_id("toolu"), **b}
-            for b in blocks
+            {"id": uuid.uuid4().hex[:24], **({"text": block} if isinstance(block, str) else block)}
+            for block in (turn if isinstance(turn, list) else [turn])
         ]
-
-
-def _new_id(prefix: str) -> str:
-    return f"{prefix}_{uuid.uuid4().hex[:24]}"
-
-
-def _stream(message: dict):
-    yield "message_start", {"message": {**message, "content": [], "stop_reason": None}}
-    for index, block in enumerate(message["content"]):
-        if block["type"] == "text":
-            start = {**block, "text": ""}
-            delta = {"type": "text_delta", "text": block["text"]}
-        else:
-            start = {**block, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-        yield "content_block_start", {"index": index, "content_block": start}
-        yield "content_block_delta", {"index": index, "delta": delta}
-        yield "content_block_stop", {"index": index}
-    yield "message_delta", {"delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
-    yield "message_stop", {}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path.split("?")[0] != "/v1/messages":
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        answer = self.server.client.respond(self.path.split("?")[0], body, lambda: self.server.blocks(body))
+        if answer is None:
             self.send_error(404)
             return
-        body = json.loads(raw)
-        content = self.server.reply(body)
-        message = {
-            "id": _new_id("msg"),
-            "type": "message",
-            "role": "assistant",
-            "model": body["model"],
-            "content": content,
-            "stop_reason": "tool_use" if content[-1]["type"] == "tool_use" else "end_turn",
-            "usage": {"input_tokens": 10, "output_tokens": 10},
-        }
-        if body.get("stream"):
-            kind, text = (
-                "text/event-stream",
-                "".join(
-                    f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
-                    for name, data in _stream(message)
-                ),
-            )
+        if isinstance(answer, dict):
+            kind, text = "application/json", json.dumps(answer)
         else:
-            kind, text = "application/json", json.dumps(message)
+            kind, text = "text/event-stream", "".join(_sent(*event) for event in answer)
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text)))
@@ -170,48 +142,68 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def client_env(home: str, url: str, extra: dict | None = None) -> dict:
-    """The client's whole environment. `extra` cannot redirect the API or the home."""
-    Path(home, "tmp").mkdir(parents=True, exist_ok=True)
-    return {
-        "PATH": SYSTEM_PATH,
-        "LANG": "C.UTF-8",
-        "SHELL": "/bin/bash",
-        **(extra or {}),
-        "HOME": home,
-        "CLAUDE_CONFIG_DIR": f"{home}/.claude",
-        "TMPDIR": f"{home}/tmp",
-        "ANTHROPIC_BASE_URL": url,
-        "ANTHROPIC_API_KEY": "dummy-key-for-the-mock",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_AUTOUPDATER": "1",
-    }
+def _sent(name: str | None, data: dict | str) -> str:
+    if name:
+        return f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
+    return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
 
 
-def run(project, turns, prompts=("hello",), *, home, args=(), env=None, timeout=120, linger=False) -> Result:
-    """Send `prompts` one after another to one `claude -p` session in `project`.
+def run(
+    project,
+    turns,
+    prompts=("hello",),
+    *,
+    home,
+    client="claude",
+    cwd=None,
+    resume=None,
+    args=(),
+    env=None,
+    linger=False,
+) -> Result:
+    """Send `prompts` one after another to one headless conversation in `project`. With None, only run `args`.
 
-    home: a scratch folder; reuse it for --resume, or to read the transcript.
+    home: a scratch folder; reuse it to `resume` the conversation with that id, or to read its transcript.
+    cwd:  where to start the client, if not in `project`, which is the folder that it trusts.
     args: more client flags, e.g. ["--permission-mode", "acceptEdits"].
-    env:  more variables, e.g. a PATH on which `efm` is found.
-    linger: keep the mock up until every turn is used, for a process that outlives the session.
+    env:  more variables, e.g. a PATH on which `efm` is found. They cannot redirect the API or the home.
+    linger: keep the mock up until every turn is used, for a process that outlives the conversation.
     """
-    prompts = [prompts] if isinstance(prompts, str) else list(prompts)
-    return _isolated(project, home, args, env, timeout, turns=list(turns), prompts=prompts, linger=linger)
-
-
-def command(folder, *args, home, env=None, timeout=120) -> Result:
-    """Run a subcommand, such as `plugin validate`. What it printed is in `shown`."""
-    return _isolated(folder, home, args, env, timeout, turns=[], prompts=None)
+    if Path(home).resolve() == Path.home().resolve():
+        raise ValueError("home must be a scratch folder")
+    job = {
+        "client": client,
+        "binary": os.path.join(BINARIES, client),
+        "project": os.path.abspath(project),
+        "cwd": os.path.abspath(cwd or project),
+        "home": os.path.abspath(home),
+        "turns": list(turns),
+        "prompts": [prompts] if isinstance(prompts, str) else prompts,
+        "args": [str(arg) for arg in args],
+        "env": env or {},
+        "resume": resume,
+        "linger": linger,
+    }
+    done = subprocess.run(
+        [*_unshare(), sys.executable, "-m", "tests.client.drive"],
+        input=json.dumps(job),
+        cwd=CHECKOUT,
+        env={"PATH": SYSTEM_PATH},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode:
+        raise RuntimeError(f"isolated run failed:\n{done.stderr}")
+    return Result(**json.loads(done.stdout))
 
 
 @functools.cache
-def unavailable() -> str | None:
+def unavailable(client: str) -> str | None:
     """Why the client cannot be run here, if it cannot."""
-    if not os.path.exists(BINARY):
-        return f"no Claude Code client at {BINARY}: .ci/run installs one, or set CC_CLIENT_BIN"
+    if not os.path.exists(os.path.join(BINARIES, client)):
+        return f"no `{client}` in {BINARIES}: run `make client`, or set CLIENTS_BIN"
     if not all(shutil.which(name, path=SYSTEM_PATH) for name in ("unshare", "ip")):
-        return "isolating the Claude Code client needs Linux with unshare(1) and ip(8)"
+        return "isolating a client needs Linux with unshare(1) and ip(8)"
     probe = subprocess.run(
         [*_unshare(), "ip", "link", "set", "lo", "up"], env={"PATH": SYSTEM_PATH}, capture_output=True
     )
@@ -222,30 +214,6 @@ def _unshare() -> list[str]:
     return ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
 
 
-def _isolated(folder, home, args, env, timeout, **script) -> Result:
-    if Path(home).resolve() == Path.home().resolve():
-        raise ValueError("home must be a scratch folder")
-    job = {
-        "binary": BINARY,
-        "project": os.path.abspath(folder),
-        "home": os.path.abspath(home),
-        "args": [str(arg) for arg in args],
-        "env": env,
-        "timeout": timeout,
-        **script,
-    }
-    done = subprocess.run(
-        [*_unshare(), sys.executable, "-I", os.path.abspath(__file__)],
-        input=json.dumps(job),
-        env={"PATH": SYSTEM_PATH},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    if done.returncode:
-        raise RuntimeError(f"isolated run failed:\n{done.stderr}")
-    return Result(**json.loads(done.stdout))
-
-
 def _event(line: str) -> dict:
     with contextlib.suppress(ValueError):
         if line.startswith("{"):
@@ -253,55 +221,64 @@ def _event(line: str) -> dict:
     return {"text": line.rstrip()}
 
 
-def _inside(job: dict) -> Result:
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise RuntimeError("not in a loopback-only network namespace")
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    mock, events, prompts, started = Mock(job["turns"]), [], job["prompts"], time.monotonic()
+def _converse(job: dict, arguments: list[str], lines: list[str], result: Result) -> None:
+    """Run one process, send it the next of `lines` whenever it has finished a reply, and add to `result`."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as stderr:
-        client = subprocess.Popen(
-            [job["binary"], *([] if prompts is None else SESSION_FLAGS), *job["args"]],
-            cwd=job["project"],
-            env=client_env(job["home"], mock.url, job["env"]),
+        process = subprocess.Popen(
+            [job["binary"], *arguments],
+            cwd=job["cwd"],
+            env=job["env"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
             encoding="utf-8",
             start_new_session=True,
         )
-        watchdog = threading.Timer(job["timeout"], os.killpg, (client.pid, signal.SIGKILL))
+        watchdog = threading.Timer(_PATIENCE, os.killpg, (process.pid, signal.SIGKILL))
         watchdog.daemon = True
         watchdog.start()
 
         def send_next():
             with contextlib.suppress(BrokenPipeError):  # an early exit shows in returncode
-                if prompts:
-                    message = {"role": "user", "content": prompts.pop(0)}
-                    print(json.dumps({"type": "user", "message": message}), file=client.stdin, flush=True)
+                if lines:
+                    print(lines.pop(0), file=process.stdin, flush=True)
                 else:
-                    client.stdin.close()
+                    process.stdin.close()
 
         send_next()
-        for line in client.stdout:
-            events.append(_event(line))
-            if events[-1].get("type") == "result":
+        for line in process.stdout:
+            result.events.append(_event(line))
+            if result.events[-1].get("type") == "result":
                 send_next()
-        client.wait()
+        result.returncode = process.wait()
         watchdog.cancel()
-        if job.get("linger"):
-            while mock.turns and time.monotonic() < started + job["timeout"]:
-                time.sleep(0.1)
-            time.sleep(1)  # the last turn is still being sent
         stderr.seek(0)
-        return Result(
-            mock.requests,
-            mock.side_requests,
-            events,
-            len(mock.turns),
-            stderr.read(),
-            client.returncode,
-            time.monotonic() - started,
-        )
+        result.stderr += stderr.read()
+
+
+def _inside(job: dict) -> Result:
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        raise RuntimeError("not in a loopback-only network namespace")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    client, home = importlib.import_module(f"tests.client.clients.{job['client']}"), job["home"]
+    mock, started = Mock(client, job["turns"]), time.monotonic()
+    Path(home, "tmp").mkdir(parents=True, exist_ok=True)
+    usual = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
+    job["env"] = {**usual, **job["env"], "HOME": home, "TMPDIR": f"{home}/tmp"}
+    job["env"] |= client.prepare(job, mock.url)
+    result = Result(mock.requests, mock.side_requests, [], 0, "", 0, 0)
+    launches = [(job["args"], [])] if job["prompts"] is None else client.launches(job)
+    for arguments, lines in launches:
+        _converse(job, arguments, lines, result)
+        job["resume"] = result.session_id
+        if result.returncode:
+            break
+    if job["linger"]:
+        while mock.turns and time.monotonic() < started + _PATIENCE:
+            time.sleep(0.1)
+        time.sleep(1)  # the last turn is still being sent
+    result.unused_turns, result.seconds = len(mock.turns), time.monotonic() - started
+    return result
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The unattended route in the real client, which is also the judge."""
 
-import os
 import time
 
 from tests.client import drive
@@ -18,7 +17,7 @@ LESSON = {
     "source": [f"conversation:{SESSION}"],
     "quote": SAID,
 }
-PATH = f"{os.path.dirname(drive.BINARY)}:{drive.SYSTEM_PATH}"
+PATH = f"{drive.BINARIES}:{drive.SYSTEM_PATH}"
 
 
 def judged_conversation(project, prompt, reply, verdict):
