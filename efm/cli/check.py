@@ -65,5 +65,7 @@ def check(
         say("\n".join(check_formats.github(report, prefix)))
     else:
         say("\n".join((check_formats.markdown if style == "markdown" else check_formats.terminal)(report)))
+    if not (report.files or staged or base is not None or whole or pre_commit or as_json):
+        say("Nothing is uncommitted. To check a branch, as in CI: `efm check --base origin/main`", err=True)
     if report.failed(strict=strict, ci=ci):
         fail()

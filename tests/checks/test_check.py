@@ -275,3 +275,12 @@ def test_a_rename_out_of_a_guards_paths_is_a_warning(repo, rule):
     report = repo.memory.check(staged=True)
     assert f"{rule} no longer covers src/old.py (now old.py)" in report.problems[0].message
     assert not report.failed()
+
+
+def test_a_clean_checkout_is_told_how_to_check_its_commits(repo, rule):
+    repo.git("checkout", "-q", "-b", "feature")
+    repo.write("src/new.py", "eval(a)\n")
+    assert "--base" not in repo.efm("check", status=1).stderr
+    repo.commit()
+    assert "--base" in repo.efm("check", "--ci").stderr
+    assert not repo.efm("check", "--base", "HEAD").stderr
