@@ -36,8 +36,17 @@ def concerns(store: Store, index: Index | None) -> list[str]:
         if log.scope not in WRITABLE_SCOPES and not os.path.isdir(log.folder)
     ]
     if (stamped := store.config.efm_version) and stamped != __version__:
-        found.append(f"set up by EFM {stamped}, but this is {__version__} (`efm init --upgrade`)")
+        step = "upgrade the efm-memory package" if is_later(stamped) else "`efm init --upgrade`"
+        found.append(f"set up by EFM {stamped}, but this is {__version__} ({step})")
     return found
+
+
+def is_later(release: str) -> bool:
+    """Whether a teammate's release is ahead of this one, whose `init` would then undo their upgrade."""
+    theirs, ours = (
+        [int(part) for part in text.split(".")[:3] if part.isdecimal()] for text in (release, __version__)
+    )
+    return theirs > ours
 
 
 def lapses(store: Store, index: Index | None) -> list[tuple[str, str]]:

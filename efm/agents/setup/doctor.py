@@ -23,6 +23,7 @@ from efm.providers.chain import embedders
 from efm.schema import settings
 from efm.store import Store, health
 from efm.store.failures import failures
+from efm.store.health import is_later
 from efm.store.setup.changes import Changes
 from efm.store.setup.identity import refuse_foreign
 
@@ -78,7 +79,8 @@ def _config(project: Project) -> Findings:
         yield "ok", f"EFM {__version__}, preset {loaded.config.preset}"
     else:
         stamp = loaded.config.efm_version or "an unknown release"
-        yield "warn", f"Set up by EFM {stamp}, and this is {__version__}. Run `efm init --upgrade`."
+        step = "Upgrade the efm-memory package" if is_later(stamp) else "Run `efm init --upgrade`"
+        yield "warn", f"Set up by EFM {stamp}, and this is {__version__}. {step}."
 
 
 def _store(project: Project) -> Findings:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from efm import __version__
 from efm.agents.claude.install import claude_md, legacy, local_settings, shared_settings
 from efm.agents.merging import commands, mcp
 from efm.agents.merging.receipt import Receipt
@@ -18,8 +19,10 @@ from efm.core.project import Project
 from efm.core.text import count
 from efm.schema import settings
 from efm.schema.config import Config
+from efm.schema.settings import read_config
 from efm.store import Store
 from efm.store.compacting import keep_old_deprecations
+from efm.store.health import is_later
 from efm.store.setup.changes import Change, Changes
 from efm.store.setup.create import plan_store
 
@@ -76,6 +79,11 @@ def init(
     receipt = local_settings.find_receipt(project)
     is_new = not os.path.lexists(project.store)
     config = plan_store(changes, preset=preset, archetype=archetype, team=team, force=force)
+    if not force and is_later(stamp := str(read_config(project).get("efm_version"))):
+        raise InvalidError(
+            f"EFM {stamp} set this project up, and this is {__version__}, which would put older files in "
+            "place. Nothing was changed. Upgrade the efm-memory package, or go back with --force."
+        )
     if is_new:
         receipt.new_store = {change.path: checksum(changes.read(change.path)) for change in changes.summary()}
     if legacy.needs_upgrade(changes, asked=upgrade or force):

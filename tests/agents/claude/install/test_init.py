@@ -316,3 +316,18 @@ def test_a_target_must_exist(clone, tmp_path):
     (tmp_path / "plain").mkdir()
     clone.efm("init", "--target", tmp_path / "plain")
     assert (tmp_path / "plain/.memory/events.jsonl").exists() and not clone.log.exists()
+
+
+@pytest.mark.parametrize("release", ["10.0.0", "4.99.0rc1"])
+def test_an_older_release_does_not_undo_a_teammates_upgrade(clone, release):
+    clone.init(preset="minimal")
+    clone.configure(efm_version=release)
+    for command in ("status", "doctor"):
+        said = clone.efm(command, status=None).stdout
+        assert "the efm-memory package" in said and "--upgrade" not in said
+    before = clone.snapshot()
+    with pytest.raises(EfmError, match="Upgrade the efm-memory package"):
+        clone.init(upgrade=True)
+    assert clone.snapshot() == before
+    clone.init(force=True)
+    assert clone.config["efm_version"] == efm.__version__
