@@ -44,4 +44,4 @@ def _scan_note(drafts: int, *, claude: bool) -> str:
     if drafts:
         return f"`efm scan` would make {count(drafts, 'draft')} from the project, for you to review.{judged}"
     save = "/memory-save" if claude else "The memory-save skill"
-    return f"`efm scan` finds no marked lesson in the project.{judged} {save} keeps one of your own."
+    return f"`efm scan` finds nothing new to draft.{judged} {save} keeps a lesson of your own."

@@ -15,7 +15,7 @@ from efm.agents.setup import clients
 from efm.agents.setup.clients import CLAUDE
 from efm.core.errors import InvalidError
 from efm.core.git import git
-from efm.core.project import Project
+from efm.core.project import STORE, Project
 from efm.core.text import count
 from efm.schema import settings
 from efm.schema.config import Config
@@ -112,7 +112,7 @@ def init(
         outcome.notes.append(
             f"The log now records {count(retired, 'deprecation')} that only the archive knew."
         )
-    outcome.notes += _next_steps(project, names, changed=bool(outcome.changes))
+    outcome.notes += _next_steps(project, names, outcome.changes)
     return outcome
 
 
@@ -140,9 +140,14 @@ def _install_claude(changes: Changes, receipt: Receipt, config: Config, *, local
         shared_settings.install(changes, receipt)
 
 
-def _next_steps(project: Project, names: set[str], *, changed: bool) -> Iterator[str]:
+def _next_steps(project: Project, names: set[str], changes: list[Change]) -> Iterator[str]:
     """Trust is the person's to give, so it is only ever described."""
     others = clients.others(names)
+    if any(change.action == "remove" and change.path == claude_md.SECTION.path for change in changes):
+        yield "CLAUDE.md held only EFM's section, and would keep Claude Code from loading AGENTS.md."
+    changed = any(not change.path.startswith(f"{STORE}/") for change in changes)
+    if changes and not changed:
+        yield "Commit what `git status` shows."
     if changed:
         *rest, last = ["Claude Code"] * (CLAUDE in names) + [client.title for client in others]
         titles = f"{', '.join(rest)} and {last}" if rest else last

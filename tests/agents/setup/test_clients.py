@@ -214,3 +214,13 @@ def test_a_file_that_hides_another_is_named(clone, path, text, said):
     clone.write(path, text)
     clone.write("TEAM.md", "Ours.\n")
     assert said in " ".join(clone.init(agents=["claude", "codex"]).warnings)
+
+
+def test_a_second_init_says_only_what_follows_from_it(clone):
+    clone.write("NOTES.md", "LESSON: the ledger rejects unsorted batches.\n")
+    assert "would make 1 draft" in clone.efm("init", "--preset", "minimal").stdout
+    clone.efm("scan")
+    said = clone.efm("init", "--team").stdout
+    assert "Commit" in said and "nothing new" in said and "Restart" not in said and "AGENTS.md" not in said
+    said = clone.efm("init", "--agent", "codex").stdout
+    assert "Restart Codex" in said and "would keep Claude Code from loading AGENTS.md" in said
