@@ -159,6 +159,8 @@ def say_dossier(dossier: Dossier) -> None:
     say("Evidence", bold=True)
     for exhibit in dossier.evidence:
         state = f"moved to {exhibit.now}" if exhibit.state == "moved" else exhibit.state
+        if exhibit.source.startswith("conversation:") and draft.meta.get("quote"):
+            state = "go by the quote above"
         doubtful = exhibit.state in ("changed", "gone")
         say(f"  {one_line(f'{exhibit.source} ({state})')}", fg="yellow" if doubtful else None)
         for line in exhibit.excerpt:

@@ -77,3 +77,11 @@ def test_situations_can_be_added_in_the_editor(repo, tmp_path):
     env = editor(tmp_path, ('"situations": []', '"situations": ["sum up a basket"]'))
     assert "Situation: sum up a basket" in repo.efm("review", stdin="e\na\nq\n", env=env).stdout
     assert repo.memory.entries()[0].situations == ["sum up a basket"]
+
+
+def test_a_conversation_is_judged_by_its_quote(repo):
+    message = {"role": "user", "content": "From now on, install with pnpm."}
+    transcript = repo.write("abc.jsonl", json.dumps({"type": "user", "message": message}) + "\n")
+    [draft] = repo.memory.harvest(transcript)
+    said = repo.efm("drafts", "show", draft.id).stdout
+    assert said.index("Quote: From now on") < said.index("(go by the quote above)")
