@@ -442,7 +442,7 @@ class Memory:
     ) -> Entries:
         """Make drafts: all, or none if one is invalid. A repeat is left out, with a warning.
 
-        `by` names the proposer; by default the agent in Claude Code, and otherwise the user.
+        `by` names the proposer; by default the agent if one runs this, and otherwise the user.
         """
         from efm.core import git
         from efm.drafts import quotes
@@ -545,7 +545,7 @@ class Memory:
         """Start a plan. `prefilled` has the ids of the entries put at the top of its findings."""
         from efm.capture.plans import actions
 
-        return actions.start(self._store, task, steps)
+        return actions.start(self._store, self._session, task, steps)
 
     def plans(self) -> list[Json]:
         """Every plan, the one that was last started or resumed first."""
@@ -557,13 +557,13 @@ class Memory:
         """None if there is no plan to call "the plan"."""
         from efm.capture.plans import actions
 
-        return actions.status(self._store, name)
+        return actions.status(self._store, self._session, name)
 
     def plan_resume(self, name: str | None = None) -> Json:
         """Take over a plan: the named one, else the conversation's own, else the latest unfinished."""
         from efm.capture.plans import actions
 
-        return actions.resume(self._store, name)
+        return actions.resume(self._store, self._session, name)
 
     def plan_note(
         self,
@@ -575,19 +575,19 @@ class Memory:
         """Keep a finding, log progress, add a step, or tick the open step that contains `text`."""
         from efm.capture.plans import actions
 
-        return actions.note(self._store, text, kind, name)
+        return actions.note(self._store, self._session, text, kind, name)
 
     def plan_harvest(self, name: str | None = None, *, dry_run: bool = False) -> Json:
         """Harvest the plan's new findings. Returns its `name`, the entries `saved` and the `drafts`."""
         from efm.capture.plans import actions
 
-        return actions.take_findings(self._store, name, dry_run=dry_run)
+        return actions.take_findings(self._store, self._session, name, dry_run=dry_run)
 
     def plan_clear(self, name: str | None = None) -> Json:
         """As `plan_harvest`, and then delete the plan, finished or not."""
         from efm.capture.plans import actions
 
-        return actions.clear(self._store, name)
+        return actions.clear(self._store, self._session, name)
 
     # Keeping in order
 
@@ -717,6 +717,11 @@ class Memory:
     def _store(self) -> Store:
         """A new one each time, so that a long-lived Memory sees changed settings and suits any thread."""
         return Store(self._project, on_saved=_after_save)
+
+    @property
+    def _session(self) -> str:
+        """The conversation that runs this, by the name that its hooks know it by; empty for a person."""
+        return transcripts.current(self._project)
 
     def _changed(self, change: Callable[[Store], list[tuple[Record, bool]]]) -> list[Saved]:
         store = self._store

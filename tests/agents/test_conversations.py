@@ -249,3 +249,15 @@ def test_a_field_of_any_other_shape_breaks_nothing(name, data):
     at = data.draw(st.integers(0, len(lines) - 1))
     lines[at] = json.dumps(spoiled(json.loads(lines[at]))).encode() + b"\n"
     "".join(turn.text + turn.target for turn in turns(lines)).encode()
+
+
+def test_a_plan_belongs_to_the_gemini_conversation_that_started_it(repo, talk, monkeypatch):
+    talk("gemini-headless")
+    monkeypatch.setenv("GEMINI_CLI", "1")
+    repo.memory.plan_start("Round refunds once", steps=["Find the callers"])
+    repo.memory.plan_note("LESSON: rounding each line makes the total drift by a cent (src/app.py:L1-L2)")
+    monkeypatch.delenv("GEMINI_CLI")
+    stop = {"hook_event_name": "AfterAgent", "session_id": session(1), "cwd": str(repo.root)}
+    repo.efm("hook", "--agent", "gemini", stdin=stop)
+    repo.drain()
+    assert ["drift by a cent" in draft.title for draft in repo.memory.drafts()] == [True]
