@@ -34,7 +34,11 @@ def import_(file: str, dry_run: bool, as_json: bool) -> None:
 )
 @click.option("--auto-memory", is_flag=True, help="Also read Claude Code's own notes about this project.")
 def scan(dry_run: bool, everything: bool, auto_memory: bool, as_json: bool) -> None:
-    """Draft entries from rule files, decision records, post-mortems and marked comments."""
+    """Draft entries from what the project has written down.
+
+    It reads rule files, decision records, post-mortems and marked comments. Other prose and the git history
+    take a model: see `efm digest`.
+    """
     with progress_bar("Reading files") as progress:
         drafts = memory().scan(
             dry_run=dry_run, everything=everything, auto_memory=auto_memory, progress=progress

@@ -178,9 +178,10 @@ def say_dossier(dossier: Dossier) -> None:
 @click.option("--dry-run", is_flag=True, help="Show the drafts without making them.")
 @click.option("--full", is_flag=True, help="Read from the start, not only what is new.")
 def harvest(transcript: str, dry_run: bool, full: bool, as_json: bool) -> None:
-    """Make drafts of what a conversation marks: LESSON:, a capital MUST, "from now on".
+    """Make drafts of what a conversation marks as a lesson or a rule.
 
-    The hooks do this after each reply; run it for a conversation that took place without them.
+    The marks include LESSON:, a capital MUST and "from now on". The hooks do this after each reply; run it
+    for a conversation that took place without them.
     """
     drafts = memory().harvest(transcript, full=full, dry_run=dry_run)
     report(drafts, "Would draft" if dry_run else "Drafted", as_json)

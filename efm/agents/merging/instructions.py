@@ -20,7 +20,7 @@ The team's lessons, decisions and rules are in `.memory/`. If `efm` is not insta
 - When the user corrects you, or you find a cause that took work, read `efm digest --instructions`. If by
   that it is a lasting lesson, write it as described and propose it: `efm drafts add '{...}'`, each apostrophe
   as `\\u0027`. With no file to cite, leave out `source`: the `quote` then cites this conversation.
-- A person approves drafts (`/memory-save`). Change the memory only through `efm`, never by editing its files.
+- A person approves drafts (`efm review`). Change the memory only through `efm`, never by editing its files.
 """
 
 
