@@ -79,10 +79,10 @@ def init(
     receipt = local_settings.find_receipt(project)
     is_new = not os.path.lexists(project.store)
     config = plan_store(changes, preset=preset, archetype=archetype, team=team, force=force)
-    if not force and is_later(stamp := str(read_config(project).get("efm_version"))):
-        raise InvalidError(
-            f"EFM {stamp} set this project up, and this is {__version__}, which would put older files in "
-            "place. Nothing was changed. Upgrade the efm-memory package, or go back with --force."
+    if is_later(stamp := str(read_config(project).get("efm_version"))):
+        changes.warnings.append(
+            f"EFM {stamp} set this project up, and this is {__version__}, so these files are older than the "
+            "team's. Upgrade the efm-memory package and run `efm init` again before you commit them."
         )
     if is_new:
         receipt.new_store = {change.path: checksum(changes.read(change.path)) for change in changes.summary()}
