@@ -12,9 +12,9 @@ import math
 
 from efm.core.record import Record
 from efm.delivery.candidate import Candidate
-from efm.delivery.overlap import FORBIDDEN, Overlap
+from efm.delivery.overlap import FORBIDDEN, NAMED_AS_FORBIDDEN, Overlap
 from efm.index.reader import Index
-from efm.text.names import mentioned
+from efm.text.names import mentioned, stands_in
 from efm.text.words import stem, surprise, tokens
 
 TYPE_CHECKING = False
@@ -37,6 +37,7 @@ _SITUATION = 2.0  # it was written to be matched, which prose was not
 _QUOTED = 2.0  # for each word after the third that both texts have in a row, as of an error message
 _FURTHER = 0.8  # the words of one subject come together, so each counts less than the one before
 _THIN = 0.5  # for a lone word, or nothing but the words of the file's path and the old code
+_UNCHANGED = 0.5  # for a name that only stands near an edit
 _OTHER_LANGUAGE = 0.7
 _WINDOW = 40  # stems: words further apart than this are not about one thing
 
@@ -124,7 +125,9 @@ class Matcher:
         """The evidence, and the reasons."""
         prose = Overlap(self._cue)
         prose.add_prose(record)
-        score, reasons = self._score_overlap(prose)
+        # A hard rule keeps the benefit of the doubt: to miss one costs more than to interrupt.
+        share = self._discount(prose) if self._cue.moment == "edit" and not record.hard else 1
+        score, reasons = self._score_overlap(prose, share)
         for situation in record.situations:
             if (fit := self._score_situation(situation)) > score:
                 score, reasons = fit, [f"it is like its situation {situation!r}"]
@@ -132,6 +135,31 @@ class Matcher:
             cited = {_language(source.path) for source in record.sources()} - {None}
             score *= _OTHER_LANGUAGE if cited and language not in cited else 1
         return score, reasons
+
+    def _discount(self, overlap: Overlap) -> float:
+        """Weigh down the names that say little about an edit. Returns what share of the sum is to count."""
+        cue = self._cue
+        unchanged = [name for name in overlap.names if not stands_in(name.lower(), cue.changed)]
+        for name, weight in overlap.names.items():
+            if (
+                weight != NAMED_AS_FORBIDDEN
+                and f"{name.lower()}(" not in cue.text
+                and self._is_everywhere(name)
+            ):
+                namers = len(self._namers.get(name.lower(), ())) or 1
+                overlap.names[name] *= math.sqrt(namers / _MOST_NAMERS)
+        for name in unchanged:
+            overlap.names[name] *= _UNCHANGED
+        if not unchanged or len(unchanged) < len(overlap.names):
+            return 1.0
+        return 1.0 if any(cue.terms[key][1] == 1 and self._weigh(key) for key in overlap.words) else _THIN
+
+    def _is_everywhere(self, name: str) -> bool:
+        """Whether many entries have all its words, however spelled, as with the project's own name."""
+        stems = set(map(stem, tokens(name)))
+        if len(stems) < 2 or not all(key in self._cue.terms and self._weigh(key) for key in stems):
+            return False
+        return len(set.intersection(*(set(self._holders[key]) for key in stems))) >= _MOST_NAMERS
 
     def _score_situation(self, situation: str) -> float:
         """A situation is one moment, so it counts to the degree that all of it is there."""
@@ -143,12 +171,12 @@ class Matcher:
         share = sum(map(parts.__getitem__, overlap.words)) / (sum(parts.values()) + _NAME * len(absent))
         return _SITUATION * share**2 * self._score_overlap(overlap)[0]
 
-    def _score_overlap(self, overlap: Overlap) -> tuple[float, list[str]]:
+    def _score_overlap(self, overlap: Overlap, share: float = 1.0) -> tuple[float, list[str]]:
         cue = self._cue
         words = self._closest({key: weight * self._weigh(key) for key, weight in overlap.words.items()})
         pairs = [self._score_pair(pair, weight) for pair, weight in overlap.pairs.items()]
         named = [weight * self._score_name(name) for name, weight in overlap.names.items()]
-        score = self._worth * (_fading(words.values()) + _fading(pairs)) + _fading(named)
+        score = share * (self._worth * (_fading(words.values()) + _fading(pairs)) + _fading(named))
         telling = sorted((key for key in words if words[key]), key=lambda key: -words[key])
         only_the_place = cue.moment == "edit" and all(cue.terms[key][1] < 1 for key in telling)
         if not named and (only_the_place or (not pairs and len(telling) < 2)):

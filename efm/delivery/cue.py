@@ -29,12 +29,13 @@ class Cue:
     """`stems` are in order, with "" where a phrase ends. `terms` has a word and a weight for each stem.
 
     `text` is all of it in lower case, `names` are those that it may use, and `path` is the file being edited.
+    `changed` is the part of `text` that an edit adds, repeats, indents or takes away.
     """
 
     def __init__(self, moment: str, path: str = "") -> None:
         self.moment = moment
         self.path = path
-        self.text = ""
+        self.text = self.changed = ""
         self.names: set[str] = set()
         self.stems: list[str] = []
         self.terms: dict[str, tuple[str, float]] = {}
@@ -98,7 +99,10 @@ def of_edit(path: str, old: str, new: str) -> Cue:
     """The lines that the edit brings, and in the background those that it keeps or takes away."""
     cue, before = Cue("edit", path), set(map(str.strip, old.split("\n")))
     cue.add("\n".join(line for line in new.split("\n") if line.strip() not in before))
+    cue.changed = cue.text
     if len(old) < _SMALL_EDIT:
+        was, now = old.split("\n"), new.split("\n")
+        cue.changed += "".join(f"{line.lower()}\n" for line in was if was.count(line) != now.count(line))
         cue.add(old, _AROUND)
     cue.setting = cue.add(path.rpartition(".")[0] or path, _AROUND, paired=False)
     return cue

@@ -20,7 +20,7 @@ _LEAD, _SOURCE = 1.0, 0.5
 # An error has the details, a person names the subject, and code shares some detail with any explanation.
 _BODY = {"failure": 0.9, "command": 0.9, "prompt": 0.75, "edit": 0.5}
 # For a name in an edit. A rule also names what to use, and the edit may be doing just that.
-_NAMED_IN_RULE, _NAMED_AS_FORBIDDEN = 0.3, 0.6
+_NAMED_IN_RULE, NAMED_AS_FORBIDDEN = 0.3, 0.6
 _NEGATIONS = ("n't ", *(f" {words} " for words in (*sorted(NEGATIONS), *REJECTIONS)))
 _CLAUSE_ENDS = ("; ", ". ", ": ", ", use ", " but ", " without ", " unless ", " because ", " - ", " — ")
 _USING = ("as", "call", "import", "or", "run", "use", "with")
@@ -73,12 +73,12 @@ class Overlap:
             self.add("\n".join(clauses), FORBIDDEN)
             self.outright = [program for program in cue.programs if program in banned]
             return
-        self.add("\n".join(clauses), _LEAD, _NAMED_AS_FORBIDDEN)
+        self.add("\n".join(clauses), _LEAD, NAMED_AS_FORBIDDEN)
         folders = (word.strip("`'\"().,;:*/") for word in rule.split())
         self.outright = [folder for folder in folders if "/" in folder and cue.path.startswith(folder + "/")]
         for word in banned:
             if len(word) > 2 and (stands_in(word + "(", cue.text) or stands_in(word + ".", cue.text)):
-                self.names.setdefault(word, _NAMED_AS_FORBIDDEN)
+                self.names.setdefault(word, NAMED_AS_FORBIDDEN)
 
 
 def _longest_run(stems: list[str], spaced: str) -> int:

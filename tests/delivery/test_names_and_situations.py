@@ -38,6 +38,34 @@ def test_the_names_of_an_entry_change_with_it(repo, agent):
     assert saved in agent.write("jobs/a.py", f"{before}os.path.getmtime(file)\n{after}")
 
 
+@pytest.mark.parametrize(
+    ("new", "comes"),
+    [
+        ("size = PageSize(file)\nlimit = 2", False),
+        ("size = PageSize(other)\nlimit = 1", True),
+        ("if limit:\n    size = PageSize(file)\nlimit = 1", True),
+        ("size = PageSize(file)\nlimit = 1\nsize = PageSize(file)", True),
+        ("limit = 1", True),
+    ],
+    ids=["beside", "rewritten", "indented", "repeated", "removed"],
+)
+@pytest.mark.parametrize("classification", ["soft", "hard"])
+def test_a_name_beside_the_change_brings_only_a_hard_rule(repo, agent, new, comes, classification):
+    saved = repo.add("`PageSize` follows links", rule="Ask first", classification=classification)
+    told = agent.edit("jobs/a.py", "size = PageSize(file)\nlimit = 1", new)
+    assert (saved in told) == (comes or classification == "hard")
+
+
+def test_a_name_whose_words_many_entries_have_counts_only_when_called(repo, agent):
+    saved = repo.add("`ledger_kit` is scanned nightly", rule="Ask first")
+    text = "".join(["import ledger_kit\n", *FILLER[:60]])
+    assert saved in agent.other().write("jobs/a.py", text)
+    notes = (entry(f"Note {n}", content=["Of the ledger kit"], id=f"lesson-app-{n:08x}") for n in range(12))
+    repo.append(*notes)
+    assert saved not in agent.write("jobs/a.py", text)
+    assert saved in agent.write("jobs/a.py", text + "ledger_kit()\n")
+
+
 def test_words_that_bring_an_entry_at_a_short_edit_do_not_at_a_long_one(repo, agent):
     saved = repo.add("A coupon lowers the invoice before the surcharge", rule="Keep that order")
     line = "total = invoice + 1 + surcharge - 1 - coupon\n"
