@@ -92,6 +92,6 @@ def test_a_store_below_the_repositorys_top_works_from_its_own_folder(claude, pro
     project.efm("uninstall")
     service = InstalledRepo(project.root / "services/api", project.installation, project.home)
     service.write("src/app.py", APP)
-    assert "start Claude Code in this folder" in service.efm("init", "--target", ".").stderr
+    assert "start the agent in this folder" in service.efm("init", "--target", ".").stderr
     saved = service.add()
     assert claude(claude.read(service.root / "src/app.py"), "Done.", cwd=service.root).first_seen(saved) == 1
