@@ -44,6 +44,7 @@ class Event:
     first_folder = ""  # where the conversation was started, if the client tells
     transcript = ""
     call_id = ""
+    skill_mark = "/"  # what a person types before the name of a command or skill
     asks = False  # whether the client can put a question to a person
     drafts_saves = False  # whether `efm add` can tell that this client's agent runs it; see `agent_env`
     hears_late = False  # whether the client drops words for the model at some events that have them

@@ -54,6 +54,10 @@ def _mention_pile(call: Call) -> None:
     waiting = [path for path in found if not path.endswith(tuple(filter(None, own)))]
     if len(waiting) < _PILE:
         return
+    from efm.capture.digest.learning import with_words
+
+    if len(waiting := with_words(call.project, conversations, waiting)) < _PILE:
+        return
     try:
         call.project.make_cache()
         write_atomic(stamp, "")
@@ -65,4 +69,5 @@ def _mention_pile(call: Call) -> None:
         if consent.judge_of(call.project):
             return
     number = len(waiting) if len(waiting) <= _MOST_COUNTED else f"more than {_MOST_COUNTED}"
-    call.tell_user(f"EFM: {number} conversations have not been judged for lessons (/memory-learn)")
+    learn = f"{call.event.skill_mark}memory-learn"
+    call.tell_user(f"EFM: {number} conversations have not been judged for lessons ({learn})")

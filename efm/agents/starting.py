@@ -22,7 +22,7 @@ _MOST_CONCERNS = 6
 def on_start(call: Call) -> None:
     index, rules = call.index, call.rules
     concerns = _concerns(call, index)
-    text = "\n".join([*_orientation(index), *_listed(concerns)])
+    text = "\n".join([*_orientation(index, call.event.skill_mark), *_listed(concerns)])
     call.tell_model(text)
     # Findings are about single entries, which the model should hear of only when they apply.
     if for_user := _listed(concerns + jobs.take_notices(call.project, for_start=True)):
@@ -78,12 +78,12 @@ def _tell_unscoped(call: Call, context: Context) -> str:
     return text
 
 
-def _orientation(index: Index | None) -> list[str]:
+def _orientation(index: Index | None, skill_mark: str) -> list[str]:
     if index is None:
         return ["EFM project memory: the index is catching up in the background. Guards hold meanwhile."]
     totals = index.meta["totals"]
     if not totals["live"] + totals["archived"]:
-        return ["EFM project memory: no entries yet. /memory-save keeps a lesson."]
+        return [f"EFM project memory: no entries yet. {skill_mark}memory-save keeps a lesson."]
     kinds = [f"{totals['hard']:,} hard"] if totals["hard"] else []
     kinds += [f"{totals['guards']:,} guarded"] if totals["guards"] else []
     detail = f" ({', '.join(kinds)})" if kinds else ""

@@ -16,6 +16,7 @@ _MOST_LISTED = 20
 _GROUPS = {
     "noisy": "Noise: in more than half of the conversations. Narrow with `efm update ID --path ...`",
     "never_fired": "Never fired. Say when one matters with `efm update ID --situation ...`",
+    "too_new": "Not fired yet, but too new to tell: fewer than ten conversations since they were saved",
 }
 
 
@@ -37,7 +38,7 @@ def status(as_json: bool) -> None:
         say(f"{entries['other_scopes']:,} of the live ones come from local, user or shared memories")
     if report["drafts"]:
         say(f"{count(report['drafts'], 'draft')} to review (`efm review`)")
-    if line := _conversations(report["conversations"]):
+    if line := _conversations(report["conversations"], report["root"]):
         say(line)
     say(delivery["summary"])
     for line in _attention(report):
@@ -62,7 +63,7 @@ def stats(as_json: bool) -> None:
         say(f"{numbers}  {one_line(row['id'])}  {one_line(row['title'], 60)}")
     _say_rest(used)
     for key, heading in _GROUPS.items():
-        ids = set(report[key])
+        ids = set(report[key]) - set(report["too_new"] if key == "never_fired" else ())
         if rows := [row for row in report["entries"] if row["id"] in ids]:
             say(f"\n{heading}", bold=True)
         for row in rows[:_MOST_LISTED]:
@@ -76,12 +77,18 @@ def _say_rest(rows: list[Json]) -> None:
         say(f"  and {len(rest):,} more (`efm stats --json`)")
 
 
-def _conversations(standing: Json) -> str:
+def _conversations(standing: Json, root: str) -> str:
     waiting = f"{count(standing['unjudged'], 'conversation')} not judged yet"
     if standing["judge"]:
         calls = count(standing["calls_left"], "call")
         return f"{waiting}; {standing['judge']} judges those that have ended ({calls} left today)"
-    return f"{waiting} (/memory-learn)" if standing["unjudged"] else ""
+    if not standing["unjudged"]:
+        return ""
+    from efm.agents.setup import clients
+    from efm.core.project import Project
+
+    marks = {"$" if name == clients.CODEX.name else "/" for name in clients.wired(Project(root))} or {"/"}
+    return f"{waiting} ({' or '.join(f'{mark}memory-learn' for mark in sorted(marks))})"
 
 
 def _attention(report: Json) -> list[str]:

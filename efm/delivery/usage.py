@@ -35,11 +35,13 @@ class Usage:
 class _Tally:
     def __init__(self, project: Project) -> None:
         self.since: str | None = None
+        self.latest: dict[str, str] = {}  # by conversation
         self.characters: Counter[str] = Counter()
         self.entries: defaultdict[str, Usage] = defaultdict(Usage)
         sessions, by_choice = defaultdict(set), defaultdict(set)
         for time, session, characters, uses in _lines(project):
             self.since = self.since or time
+            self.latest[session] = time
             self.characters[session] += characters
             for entry_id, use in uses.items():
                 usage = self.entries[entry_id]
@@ -65,6 +67,9 @@ def stats(project: Project, records: list[Record]) -> Json:
     """The use of those entries, the most used first."""
     tally = _Tally(project)
     rows = [{"id": each.id, "title": each.title, **asdict(tally.entries[each.id])} for each in records]
+    # What was saved by this time has been through enough conversations to judge by.
+    tried_by = ["", *sorted(tally.latest.values())[: 1 - _FEWEST_CONVERSATIONS]][-1]
+    new = {each.id for each in records if not tried_by or (each.created_at or "") > tried_by}
     rows.sort(key=lambda row: (-row["delivered"] - row["denied"] - row["waived"], row["id"]))
     sizes = list(tally.characters.values()) or [0]
     return {
@@ -73,6 +78,7 @@ def stats(project: Project, records: list[Record]) -> Json:
         "characters": {"median": round(median(sizes)), "most": max(sizes), "total": sum(sizes)},
         "entries": rows,
         "never_fired": [row["id"] for row in rows if not row["last"]],
+        "too_new": [row["id"] for row in rows if not row["last"] and row["id"] in new],
         "noisy": [row["id"] for row in rows if row["is_noisy"]],
     }
 

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from efm.agents import conversations
+from efm.agents.hook import respond
 from efm.capture.judge import unattended
 from efm.core.project import Project
 from efm.drafts.transcript import LONGEST_RECORD
@@ -261,3 +262,33 @@ def test_a_plan_belongs_to_the_gemini_conversation_that_started_it(repo, talk, m
     repo.efm("hook", "--agent", "gemini", stdin=stop)
     repo.drain()
     assert ["drift by a cent" in draft.title for draft in repo.memory.drafts()] == [True]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("call", ["$memory-learn", "Use the memory-learn skill."])
+def test_a_call_of_the_learn_skill_is_nothing_to_judge(repo, talk, client, call):
+    name = f"{client}-headless"
+
+    def grow_to(words):
+        path = talk(name, lines=upto(words, name))
+        path.write_bytes(path.read_bytes().replace(FIRST.encode(), call.encode()))
+
+    talk(name, 2)
+    grow_to("GOTCHA")
+    page = repo.memory.digest()
+    assert page.sources == [f"conversation:{session(2)}"]
+    repo.memory.digest(judged=page.mark)
+    grow_to("tidy the ledger")
+    assert not repo.memory.digest().text and repo.memory.status()["conversations"]["unjudged"] == 0
+    grow_to("Ask a helper")
+    assert "tidy the ledger" in repo.memory.digest().text
+
+
+def test_codex_is_told_of_the_skills_as_it_spells_them(repo, talk):
+    for number in range(5):
+        talk("codex-headless", number)
+    repo.efm("init", "--agent", "codex")
+    assert "not judged yet ($memory-learn)" in repo.efm("status").stdout
+    reply = respond({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root)}, "codex")
+    assert "($memory-learn)" in reply["systemMessage"]
+    assert "$memory-save" in reply["hookSpecificOutput"]["additionalContext"]

@@ -33,7 +33,12 @@ def test_each_use_is_counted_for_its_entry_and_git_sees_nothing(repo):
     assert counts == {told: (2, 0, 0), guarded: (0, 1, 1), idle: (0, 0, 0)}
     assert (stats["conversations"], stats["never_fired"], stats["noisy"]) == (2, [idle], [])
     assert stats["characters"]["most"] == len(first) + len(denial)
-    assert idle in repo.efm("stats").stdout.partition("Never fired")[2]
+    printed = repo.efm("stats").stdout
+    assert idle in printed.partition("too new to tell")[2] and "Never fired" not in printed
+    for session in "cdefghij":
+        tool(repo, session, "Read", "src/app.py")
+    printed = repo.efm("stats").stdout
+    assert idle in printed.partition("Never fired")[2] and "too new" not in printed
     assert repo.git("status", "--porcelain") == ""
     assert [(hit.id, hit.score) for hit in repo.memory.search("totals floats zebras")] == ranked
 

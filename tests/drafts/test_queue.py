@@ -126,6 +126,7 @@ def test_every_decision_can_be_undone_and_the_log_only_grows(repo, mixed):
     assert repo.log.read_bytes().startswith(lines)
     for text in ("never fired", "the 1 file that its paths cover: src/app.py", "matches 1 existing line"):
         assert text in shown
+    assert shown.count("matches 1 existing line") == shown.count("Would apply to")
 
     sides = before[2][1][2]
     in_terminal(repo, "r21crruaq")

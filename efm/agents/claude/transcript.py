@@ -16,7 +16,7 @@ _FEEDBACK = "the user said:\n"
 _PLAN = "Implement the following plan:"
 # What the client and editors add to a prompt.
 _WRAPPED = re.compile(r"<(ide_\w+|system[-_](?:reminder|instruction))>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.{0,300}?<command-args>", re.DOTALL)
+_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>(?:.{0,300}?<command-args>|\s*\Z)", re.DOTALL)
 _ANSWER = re.compile(r'(?:"([^"]*))?"="(.*?)"(?=, "|\.\s|\.?\Z| [a-z ]+:)', re.DOTALL)
 
 
@@ -98,6 +98,8 @@ def _prompt(texts: list[str]) -> Iterator[Turn]:
         elif text.startswith("<command-") and (command := _COMMAND.search(text)):
             if arguments := text[command.end() :].partition("</command-args>")[0].strip():
                 own.append(f"{command[1]} {arguments}")
+            else:
+                yield Turn("context", command[1])
         elif text:
             yield Turn("context", text)
     if own:

@@ -27,6 +27,7 @@ _TAIL = 3_000_000  # bytes; a command's record holds its output
 
 class CodexEvent(WireEvent):
     drafts_saves = True
+    skill_mark = "$"
 
     def __init__(self, payload: Json) -> None:
         super().__init__(payload, _EVENTS)

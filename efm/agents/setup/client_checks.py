@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from efm.agents.claude.install import legacy, local_settings, shared_settings, wiring
 from efm.agents.claude.install.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
 from efm.agents.merging import mcp
@@ -48,6 +50,13 @@ def other(client: Client, project: Project) -> Findings:
             "warn",
             f"{client.mcp_file} starts `efm mcp`, which fails here. Install EFM with its `mcp` extra.",
         )
+
+
+def expects_claude(project: Project) -> bool:
+    """Where no hook is wired, whether the project or the plugin shows that Claude Code is the client."""
+    signs = map(project.absolute, (".claude", "CLAUDE.md"))
+    files = map(wiring.read_settings, wiring.settings_files(project))
+    return any(map(os.path.lexists, signs)) or _plugin_enabled(list(files))
 
 
 def claude_hooks(project: Project) -> Findings:

@@ -32,7 +32,7 @@ _RECENT_COMMITS = 200
 
 def examine(project: Project) -> Diagnosis:
     refuse_foreign(project)
-    names = clients.wired(project) or {clients.CLAUDE}
+    names = clients.wired(project) or ({clients.CLAUDE} if client_checks.expects_claude(project) else set())
     claude = [
         ("hooks", client_checks.claude_hooks),
         ("clones", client_checks.claude_clones),
@@ -46,7 +46,7 @@ def examine(project: Project) -> Diagnosis:
         *(claude if clients.CLAUDE in names else ()),
         *((client.name, partial(client_checks.other, client)) for client in clients.others(names)),
         ("hooks", _failures),
-        ("instructions", partial(_instructions, names)),
+        ("instructions", partial(_instructions, names)) if names else ("hooks", _unconnected),
         ("git", _git),
     ]
     checks = []
@@ -123,6 +123,11 @@ def _search(project: Project) -> Findings:
 def _failures(project: Project) -> Findings:
     for failure in failures(project):
         yield "fail", f"{failure} (once it is mended, `efm doctor --forget` clears this)"
+
+
+def _unconnected(_: Project) -> Findings:
+    choices = "|".join([clients.CLAUDE, *clients.OTHERS])
+    yield "fail", f"No client is connected, so no agent gets this memory. Run `efm init --agent {choices}`."
 
 
 def _instructions(names: set[str], project: Project) -> Findings:

@@ -80,7 +80,7 @@ def announcement(drafts: list[Record]) -> list[str]:
         return []
     first = one_line(drafts[0].title, 80) + (", and more" if drafts[1:] else "")
     news = f"{count(len(drafts), 'new draft')} from the conversation ({first})."
-    return [f"{news} Review with /memory-save or `efm review`."]
+    return [f"{news} Review with `efm review` or, in Claude Code, /memory-save."]
 
 
 def _draft(

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from efm.capture.digest.item import LONGEST_ITEM, Item
 from efm.capture.digest.judged import Judged
+from efm.capture.digest.learning import without_learning
 from efm.capture.digest.retries import Retries
 from efm.core.secrets import redact
 from efm.core.text import count
@@ -74,7 +75,7 @@ class Conversations:
 def _exchanges(transcript: Transcript) -> Iterator[tuple[str, int]]:
     """The text of each, and the position from which the rest can be read."""
     retries, parts, length, end = Retries(), list[str](), 0, 0
-    for turn in transcript:
+    for turn in without_learning(transcript):
         if not (part := _part(turn, retries)):
             continue
         # One record can hold several turns, and a position lies between records.

@@ -47,12 +47,14 @@ def run(project: Project, transcripts: Transcripts, ended: str = "") -> None:
 
 def standing(store: Store, transcripts: Transcripts) -> Json:
     """For `status`: how many conversations are `unjudged`, who is the `judge`, and today's `calls_left`."""
+    from efm.capture.digest.learning import with_words
+
     try:
         grant = _grant(store)
     except ProviderError:
         grant = None  # the next start records why
     return {
-        "unjudged": len(unjudged(store.project, transcripts)),
+        "unjudged": len(with_words(store.project, transcripts, unjudged(store.project, transcripts))),
         "judge": grant.provider if grant else None,
         "calls_left": allowance.left() if grant else None,
     }

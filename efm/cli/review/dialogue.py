@@ -132,7 +132,7 @@ class Dialogue:
             saved = opened.approve(name)
             approved += saved
             say(f"Saved {saved[0].id}", fg="green")
-            say_remarks(saved.remarks)
+            say_remarks(notice for notice in saved.remarks if notice.kind != "survey")  # the card had it
             return "approved"
         if item.kind == "draft":
             opened.reject(name)

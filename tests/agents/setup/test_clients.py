@@ -8,8 +8,10 @@ import pytest
 
 from efm.agents.merging import RECEIPT, json_text, mcp
 from efm.agents.merging.instructions import SECTION
+from efm.agents.setup import doctor
 from efm.agents.setup.clients import OTHERS
 from efm.core.errors import InvalidError
+from efm.core.project import Project
 
 ALL = ["claude", *OTHERS]
 THEIR_HOOK = {"type": "command", "command": "./lint.sh # not efm hook --agent codex"}
@@ -224,3 +226,15 @@ def test_a_second_init_says_only_what_follows_from_it(clone):
     assert "Commit" in said and "nothing new" in said and "Restart" not in said and "AGENTS.md" not in said
     said = clone.efm("init", "--agent", "codex").stdout
     assert "Restart Codex" in said and "would keep Claude Code from loading AGENTS.md" in said
+
+
+def test_with_no_client_left_doctor_names_none_as_broken(clone):
+    clone.init(agents=["gemini"])
+    clone.write(".memory/notes.txt", "This keeps the store.")
+    clone.uninstall()
+    faults = [check.message for check in doctor.examine(Project(clone.root)).checks if check.status == "fail"]
+    assert len(faults) == 1 and faults[0].startswith("No client is connected")
+
+
+def test_a_bare_claude_md_is_remarked_on_once(clone):
+    assert ["holds only" in "".join(clone.init().warnings) for _ in range(2)] == [True, False]

@@ -45,8 +45,10 @@ def install(changes: Changes, receipt: Receipt, holders: Collection[str]) -> str
 
 
 def brevity_warning(changes: Changes) -> str | None:
+    """Said once, by the init that adds the section."""
     path = _place(changes)
-    if path == _AS_RULE or instructions.included(changes, path):
+    was_there = SECTION.found(Changes(changes.project).text(path))
+    if was_there or path == _AS_RULE or instructions.included(changes, path):
         return None
     if (own := instructions.own_lines(changes, path)) >= _ENOUGH_LINES:
         return None
