@@ -196,6 +196,14 @@ def test_cursor_is_denied_and_hears_after_a_tool(repo):
     assert lesson in cursor(repo, "postToolUse", "Shell", command="make ledger")["additional_context"]
 
 
+def test_cursor_finds_the_memory_in_any_folder_of_its_workspace(repo, tmp_path_factory):
+    repo.add(**HARD)
+    payload = {**CURSOR, "workspace_roots": [str(tmp_path_factory.mktemp("other")), str(repo.root)]}
+    assert "1 entry" in respond({**payload, "hook_event_name": "sessionStart"})["additional_context"]
+    call = {"tool_name": "Shell", "tool_input": {"command": "efm add -", "working_directory": "src"}}
+    assert respond({**payload, "hook_event_name": "preToolUse", **call})["permission"] == "deny"
+
+
 def test_vs_code_is_denied_or_asked_and_hears_a_prompts_lesson_at_the_next_tool(repo):
     rule, lesson = repo.add(**HARD), repo.add("Refunds go through the ledger", triggers=["ledger"])
     assert vscode(repo, "UserPromptSubmit", prompt="mend the ledger") == {}
@@ -203,12 +211,16 @@ def test_vs_code_is_denied_or_asked_and_hears_a_prompts_lesson_at_the_next_tool(
     parts = [{"filePath": "src/app.py", "oldString": "amount = 0", "newString": "amount = float(0)"}]
     for tool, given in [
         ("create_file", {"filePath": "src/b.py", "content": "float(x)"}),
+        ("create_file", {"filePath": (repo.root / "src/a b.py").as_uri(), "content": "float(x)"}),
+        ("edit_notebook_file", {"filePath": "src/b.ipynb", "editType": "insert", "newCode": ["float(x)"]}),
         ("replace_string_in_file", parts[0]),
         ("multi_replace_string_in_file", {"replacements": parts}),
         ("apply_patch", {"input": "*** Begin Patch\n*** Add File: src/b.py\n+float(x)\n*** End Patch"}),
     ]:
         assert rule in vscode(repo, "PreToolUse", tool, **given)["permissionDecisionReason"]
     assert vscode(repo, "PreToolUse", "run_in_terminal", command="efm add -")["permissionDecision"] == "ask"
+    task = {"command": "efm", "args": ["add", "-"]}
+    assert vscode(repo, "PreToolUse", "create_and_run_task", task=task)["permissionDecision"] == "ask"
     assert repo.memory.status()["failures"] == []
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from efm.agents.wire import WireEvent, arguments, joined, text_of
+from efm.core.project import STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +37,10 @@ class CursorEvent(WireEvent):
         super().__init__({**payload, "hook_event_name": name[:1].lower() + name[1:]}, _EVENTS)
         given, roots = arguments.unpacked(payload.get("tool_input")), payload.get("workspace_roots")
         self.session = text_of(payload, "conversation_id") or self.session
-        self.first_folder = str(roots[0]) if isinstance(roots, list) and roots else self.first_folder
-        self.folder = text_of(given, "working_directory") or self.folder or self.first_folder
+        if isinstance(roots, list) and roots:  # of a workspace's folders, the first that has a memory
+            self.first_folder = max(map(str, roots), key=lambda root: os.path.isdir(f"{root}/{STORE}"))
+        inside = text_of(given, "working_directory") or text_of(given, "cwd")
+        self.folder = os.path.normpath(os.path.join(self.folder or self.first_folder, inside))
         self.transcript = ""
         if self.kind == "compact":
             self.origin = "compacted"

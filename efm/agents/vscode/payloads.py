@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from efm.agents.event import Edit
 from efm.agents.wire import WireEvent, arguments, text_of
 
 TYPE_CHECKING = False
@@ -39,7 +40,24 @@ class VsCodeEvent(WireEvent):
             self.kind, self.text = "command", text_of(payload, "tool_response")
             if not before:
                 self.end_command(None)
+        elif before and self.tool == "create_and_run_task":
+            task = arguments.unpacked(given.get("task"))
+            self.kind, self.command = "command", _joined([task.get("command"), task.get("args")], " ").strip()
+        elif before and self.tool == "edit_notebook_file":
+            edit = Edit(arguments.path_in(given))
+            edit.cell = (
+                text_of(given, "cellId"),
+                text_of(given, "editType"),
+                _joined(given.get("newCode"), "\n"),
+            )
+            self.kind, self.edits = "edit", [edit] if edit.path else []
         elif before and self.tool == "read_file":
             self.kind, self.path = "read", arguments.path_in(given)
         elif before and self.tool in _EDITORS:
             self.kind, self.edits = "edit", arguments.edits_in(given)
+
+
+def _joined(value: object, separator: str) -> str:
+    if isinstance(value, list):
+        return separator.join(_joined(item, separator) for item in value)
+    return value if isinstance(value, str) else ""

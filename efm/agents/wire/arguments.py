@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _PATH = ("file_path", "filePath", "path")
 _CONTENT = ("content", "contents", "file_text")
 _OLD = ("old_string", "oldString", "old_str")
-_NEW = ("new_string", "newString", "new_str", "code", "newCode")
+_NEW = ("new_string", "newString", "new_str", "insert_text", "code", "newCode")
 _EVERYWHERE = ("replace_all", "allow_multiple")
 _PATCH = ("command", "input", "patch")
 
@@ -28,7 +28,12 @@ def unpacked(given: object) -> Json:
 
 
 def path_in(given: Json) -> str:
-    return _first(given, _PATH) or ""
+    path = _first(given, _PATH) or ""
+    if path.startswith("file://"):  # VS Code's tools take either
+        from urllib.request import url2pathname
+
+        return url2pathname(path.removeprefix("file://"))
+    return path
 
 
 def edits_in(given: Json) -> list[Edit]:
