@@ -87,7 +87,7 @@ def _conversations(standing: Json, root: str) -> str:
     from efm.agents.setup import clients
     from efm.core.project import Project
 
-    marks = {"$" if name == clients.CODEX.name else "/" for name in clients.wired(Project(root))} or {"/"}
+    marks = {"$" if name == "codex" else "/" for name in clients.wired(Project(root))} or {"/"}
     return f"{waiting} ({' or '.join(f'{mark}memory-learn' for mark in sorted(marks))})"
 
 
