@@ -29,10 +29,6 @@ def prepare(bench, entries):
     bench.run(root, "stores", "--add", "org", bench.project(100))
     store_random_vectors(root)
     bench.run(root, "pipeline")
-    # Until one command has ended, each reads all the uncommitted files that are guarded: here, every file.
-    call = {"cwd": str(root), "tool_name": "Bash", "tool_input": {"command": "make"}}
-    for event in ("PreToolUse", "PostToolUse"):
-        bench.run(root, "hook", stdin=json.dumps({"hook_event_name": event, **call}))
     return root
 
 

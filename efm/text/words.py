@@ -111,7 +111,7 @@ def surprise(stemmed: str) -> int:
     """-ln of the share of passages that have the stem: 2 for `return`, about 7 for `cookie`.
 
     A small store cannot tell a common word from a rare one, so this comes from outside it.
-    `benchmarks/common_words.py` makes the list.
+    `tools/common_words.py` makes the list.
     """
     if stemmed in _FOREIGN_STEMS or "\u3040" <= stemmed[0] <= "\u309f":  # hiragana spells the endings
         return 2

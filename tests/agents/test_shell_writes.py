@@ -275,6 +275,18 @@ def test_commands_that_never_end_leave_little_behind(repo, name):
     assert 0 < len(list((repo.root / ".memory/cache/shell").iterdir())) <= 32
 
 
+def test_files_are_not_read_again_for_a_command_that_starts_before_the_first_has_ended(
+    repo, name, monkeypatch
+):
+    repo.write("src/f.py", BAD)
+    read, reads = snapshot.Snapshot.read, []
+    monkeypatch.setattr(snapshot.Snapshot, "read", lambda *given: reads.append(given[2]) or read(*given))
+    for call_id in ("first", "second"):
+        call = {"cwd": str(repo.root), "tool_name": "Bash", "tool_input": {"command": "make"}}
+        respond({**call, "hook_event_name": "PreToolUse", "tool_use_id": call_id})
+    assert reads.count("src/f.py") == 1
+
+
 def test_too_much_to_look_at_is_said_once_and_commits_stay_guarded(repo, name, monkeypatch):
     monkeypatch.setattr(snapshot, "_MOST_FILES", 0)
     repo.write("src/f.py", BAD)

@@ -68,8 +68,11 @@ def _note(call: Call, scope: Json) -> None:
     from efm.agents.writes.snapshot import Snapshot
 
     folder = call.project.make_cache(writes.FOLDER)
-    if snapshot := _take(call, scope, Snapshot.load(os.path.join(folder, _LAST))):
+    earlier = Snapshot.load(last := os.path.join(folder, _LAST))
+    if snapshot := _take(call, scope, earlier):
         snapshot.save(writes.snapshot_path(call.project, call.event))
+        if not earlier or earlier.scope != scope:  # all was read, and the next may start before this ends
+            snapshot.save(last)
     if len(files := list(os.scandir(folder))) > _MOST_WAITING:
         try:
             for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)[: -_MOST_WAITING // 2]:

@@ -1,6 +1,6 @@
 """Make `efm/text/common_words.txt`: how common each stem is in code, in manuals and in plain English.
 
-    python -m benchmarks.common_words FOLDER...
+    python -m tools.common_words FOLDER...
 
 The list in the package comes from the Python standard library, this project's dependencies, npm, Django,
 react-admin, Bootstrap and Debian's manual pages. Each folder is one body of code or documentation, and all
