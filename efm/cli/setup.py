@@ -80,7 +80,8 @@ def uninstall(target: str | None, as_json: bool, **options: Any) -> None:
     # Not through Memory, since the store may be gone already.
     outcome = uninstaller.uninstall(installer.locate(target), **options)
     if not as_json:
-        _say_changes(outcome, done="Removed EFM from", unchanged="Nothing to remove in")
+        part = f"'s wiring for {', '.join(options['agents'])}" if options["agents"] else ""
+        _say_changes(outcome, done=f"Removed EFM{part} from", unchanged="Nothing to remove in")
     _conclude(outcome, as_json)
 
 

@@ -284,6 +284,17 @@ def test_a_call_of_the_learn_skill_is_nothing_to_judge(repo, talk, client, call)
     assert "tidy the ledger" in repo.memory.digest().text
 
 
+def test_nor_is_claude_codes_command(repo, tmp_path):
+    call = "<command-message>memory-learn</command-message>\n<command-name>/memory-learn</command-name>"
+    said = [("user", call), ("assistant", "I drafted two entries."), ("user", "Mend the ledger")]
+    path = tmp_path / "talk.jsonl"
+    path.write_text(
+        "".join(json.dumps({"type": who, "message": {"content": text}}) + "\n" for who, text in said)
+    )
+    printed = repo.efm("digest", path).stdout
+    assert "Mend the ledger" in printed and "I drafted" not in printed
+
+
 def test_codex_is_told_of_the_skills_as_it_spells_them(repo, talk):
     for number in range(5):
         talk("codex-headless", number)
@@ -292,3 +303,4 @@ def test_codex_is_told_of_the_skills_as_it_spells_them(repo, talk):
     reply = respond({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root)}, "codex")
     assert "($memory-learn)" in reply["systemMessage"]
     assert "$memory-save" in reply["hookSpecificOutput"]["additionalContext"]
+    assert "Removed EFM's wiring for codex from" in repo.efm("uninstall", "--agent", "codex").stdout

@@ -13,6 +13,7 @@ import pytest
 
 from efm.agents import conversations as transcripts
 from efm.capture.digest.instruction import LESSONS
+from efm.capture.digest.judged import unjudged
 from efm.capture.judge import unattended
 from efm.capture.judge.reply import Lesson
 from efm.core.errors import InvalidError
@@ -208,8 +209,9 @@ def test_the_reply_has_room_for_every_field_that_the_instruction_asks_for():
 
 def test_a_conversation_without_words_costs_no_call_and_stops_waiting(allowed, client):
     conversation(allowed, words="")
-    assert allowed.memory.status()["conversations"]["unjudged"] == 1
-    assert run(allowed)["conversations"]["unjudged"] == 0 and not client.calls
+    assert unjudged(Project(allowed.root), transcripts)
+    run(allowed)
+    assert not unjudged(Project(allowed.root), transcripts) and not client.calls
 
 
 def test_mentions_are_escaped_for_the_client_and_restored_in_the_draft(allowed, client):

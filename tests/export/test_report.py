@@ -287,6 +287,7 @@ def test_history_ends_on_the_value_that_won_in_words(store, browse):
         ("billing/deep/post.py", ["The ledger is append-only"]),
         ("billing/deep/post.txt", []),
         ("src/fees.py", ["Fees are rounded"]),
+        ("./src/fees.py", ["Fees are rounded"]),
         ("alembic", ["The ledger is append-only"]),
         ("uv run alembic downgrade -1", ["The ledger is append-only"]),
     ],

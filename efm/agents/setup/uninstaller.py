@@ -45,7 +45,10 @@ def uninstall(
     if unused:
         outcome.changes.append(Change("remove", f"{STORE}/"))
     elif is_end and os.path.isdir(project.store):
-        outcome.notes.append(f"{STORE}/ holds the memory itself and was kept. `efm init` connects it again.")
+        flags = "".join(f" --agent {name}" for name in sorted(wired) if clients.others(wired))
+        outcome.notes.append(
+            f"{STORE}/ holds the memory itself and was kept. `efm init{flags}` connects it again."
+        )
     if dry_run:
         return outcome
     removed = [change.path for change in changes.summary() if change.action == "remove"]

@@ -24,7 +24,7 @@ const texts = new Map(
 // A whole tag finds that tag alone. A pasted path or error also finds the entries that it would recall.
 function matcher(typed) {
   const query = fold(typed).trim();
-  const words = allTags.has(query) ? [query] : query.split(/\s+/);
+  const words = allTags.has(query) ? [query] : query.split(/\s+/).map((word) => word.replace(/^\.\/(?=.)/, ""));
   const path = typed.trim().replaceAll("\\", "/").replace(/^\.\//, "") + "/";
   const covering = new Set(data.globs.filter(([, pattern]) => new RegExp(pattern).test(path)).map(([glob]) => glob));
   const has = (entry, word) => (allTags.has(word) ? tagsOf(entry).includes(word) : texts.get(entry).includes(word));

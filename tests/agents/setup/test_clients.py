@@ -231,7 +231,7 @@ def test_a_second_init_says_only_what_follows_from_it(clone):
 def test_with_no_client_left_doctor_names_none_as_broken(clone):
     clone.init(agents=["gemini"])
     clone.write(".memory/notes.txt", "This keeps the store.")
-    clone.uninstall()
+    assert "`efm init --agent gemini` connects it again" in clone.uninstall().notes[0]
     faults = [check.message for check in doctor.examine(Project(clone.root)).checks if check.status == "fail"]
     assert len(faults) == 1 and faults[0].startswith("No client is connected")
 
