@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 import subprocess
 
@@ -285,6 +286,22 @@ def test_files_are_not_read_again_for_a_command_that_starts_before_the_first_has
         call = {"cwd": str(repo.root), "tool_name": "Bash", "tool_input": {"command": "make"}}
         respond({**call, "hook_event_name": "PreToolUse", "tool_use_id": call_id})
     assert reads.count("src/f.py") == 1
+
+
+def test_old_copies_are_swept_but_not_those_that_a_running_command_needs(repo, name, monkeypatch):
+    monkeypatch.setattr(snapshot, "_MOST_SPARE", 0)
+    copies, slow = repo.root / ".memory/cache/shell-copies", {"command": "make all"}
+    call = {"cwd": str(repo.root), "tool_name": "Bash", "tool_input": slow, "tool_use_id": "slow"}
+    repo.write("src/f.py", BAD)
+    respond({**call, "hook_event_name": "PreToolUse"})
+    for _ in range(5):
+        run(repo, "echo pass >> src/f.py")
+        for copy in copies.iterdir():
+            os.utime(copy, (0, 0))
+    assert len(list(copies.iterdir())) <= 3
+    repo.write("src/f.py", BAD + BAD.replace("=", "+="))
+    told = respond({**call, "hook_event_name": "PostToolUse"})["hookSpecificOutput"]["additionalContext"]
+    assert "src/f.py:2" in told and "src/f.py:1" not in told
 
 
 def test_too_much_to_look_at_is_said_once_and_commits_stay_guarded(repo, name, monkeypatch):

@@ -68,12 +68,12 @@ class _Command:
                 self.visited.append(new)
 
     def added(self, changed: list[str]) -> list[Violation]:
-        texts: Texts = {path: self.now.files[path][1] for path in changed}
+        texts: Texts = {path: self.now.text(self.call.project, path) for path in changed}
         for path in self.earlier.files.keys() - self.now.files.keys():  # lines may have moved out of these
             texts[path] = self.now.read(self.call.project, path)
-        for path, (_, text) in self.earlier.files.items():
-            if text is None:  # too large to have been kept, so nothing in it is known to be new
-                texts.pop(path, None)
+        for path in texts.keys() & self.earlier.files.keys():
+            if self.earlier.text(self.call.project, path) is None:  # not kept, so nothing is known to be new
+                del texts[path]
         heads = dict.fromkeys([self.now.head, *self.visited]) if self.now.head else []
         return self._new(texts, chain(heads, self._brought(UNDER_WAY)), since_before=True)
 
@@ -94,7 +94,8 @@ class _Command:
     def _new(self, texts: Texts, revisions: Iterable[str], *, since_before: bool = False) -> list[Violation]:
         def origins() -> Iterator[Texts]:
             if since_before:
-                kept = {path: self.earlier.files[path][1] for path in texts if path in self.earlier.files}
+                known = texts.keys() & self.earlier.files.keys()
+                kept = {path: self.earlier.text(self.call.project, path) for path in known}
                 head = self.earlier.head
                 yield (stored(self.call, head, texts.keys() - kept.keys()) if head else {}) | kept
             for revision in revisions:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import time
 
+from efm.agents.writes import FOLDER
 from efm.agents.writes.reflog import Reflog
 from efm.core import cache, globs, quick
-from efm.core.files import signature, write_atomic
+from efm.core.files import remove, signature, write_atomic
 from efm.core.git import status, walked_files
 from efm.guards.changes import as_text, is_guarded, read_file, size_limit, visible
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 _MOST_FILES = 20_000
 _MOST_CHARACTERS = 20_000_000
 _SECONDS = 5
+_COPIES = f"{FOLDER}-copies"
+_MOST_SPARE = 100  # copies, before those that no snapshot names are looked for
 
 
 class TooMuchError(Exception):
@@ -28,14 +31,14 @@ class TooMuchError(Exception):
 class Snapshot:
     """`scope` has the `ids`, `needles` and path `patterns` of the guards on edits.
 
-    `files` has each path's signature and text. The text is empty if no guard could match it, and None if
-    the file is too large to judge. `head` is None outside git, and empty before the first commit.
+    `files` has each path's signature and the length of its `text`, which is copied once to a file of its
+    own, since every command loads a snapshot. `head` is None outside git, and empty before the first commit.
     `reflog` is the size of git's record of where HEAD has been, and `stashes` are commits.
     """
 
     def __init__(self, scope: Json) -> None:
         self.scope = scope
-        self.files: dict[str, tuple[str, str | None]] = {}
+        self.files: dict[str, tuple[str, int | None]] = {}
         self.head: str | None = None
         self.reflog = 0
         self.stashes: list[str] = []
@@ -56,8 +59,13 @@ class Snapshot:
     def covers(self, path: str) -> bool:
         return is_guarded(path) and any(globs.matches(pattern, path) for pattern in self.scope["patterns"])
 
+    def text(self, project: Project, path: str) -> str | None:
+        """What `read` gave when the snapshot was taken."""
+        mark, length = self.files[path]
+        return cache.load(_copy(project, path, mark), str) if length else None if length is None else ""
+
     def read(self, project: Project, path: str) -> str | None:
-        """The file's text, as `files` keeps it."""
+        """The file's text now: empty if no guard could match it, and None if it is too large to judge."""
         if not self.covers(path) or project.relative(path) is None:
             return ""
         data = read_file(project.absolute(path), limit := size_limit(path))
@@ -84,12 +92,36 @@ def take(project: Project, scope: Json, earlier: Snapshot | None, *, use_git: bo
     known, size = earlier.files if earlier and earlier.scope == scope else {}, 0
     for path in filter(is_guarded, paths):
         now, old = signature(f"{project.root}/{path}"), known.get(path)
-        text = old[1] if old and old[0] == now else snapshot.read(project, path)
-        snapshot.files[path] = now, text
-        size += len(text or "")
+        length = old[1] if old and old[0] == now else _keep(project, path, now, snapshot.read(project, path))
+        snapshot.files[path] = now, length
+        size += length or 0
         if size > _MOST_CHARACTERS or time.monotonic() > deadline:
             raise TooMuchError
     return snapshot
+
+
+def sweep(project: Project, latest: Snapshot) -> None:
+    """Remove the copies that no snapshot names, but not those of one that may be under way."""
+    folder = project.cache(_COPIES)
+    if not os.path.isdir(folder) or len(os.listdir(folder)) < len(latest.files) + _MOST_SPARE:
+        return
+    snapshots = filter(None, (Snapshot.load(file.path) for file in os.scandir(project.cache(FOLDER))))
+    named = {_copy(project, path, mark) for each in snapshots for path, (mark, _) in each.files.items()}
+    for file in os.scandir(folder):
+        if file.path not in named and file.stat().st_mtime < time.time() - 2 * _SECONDS:
+            remove(file.path)
+
+
+def _keep(project: Project, path: str, mark: str, text: str | None) -> int | None:
+    if text:
+        write_atomic(_copy(project, path, mark), quick.dumps(text))
+    return None if text is None else len(text)
+
+
+def _copy(project: Project, path: str, mark: str) -> str:
+    import zlib
+
+    return project.cache(_COPIES, f"{zlib.crc32(os.fsencode(path))}-{mark.replace(':', '-')}.json")
 
 
 def _starts(project: Project, patterns: list[str]) -> list[str]:

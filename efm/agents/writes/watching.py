@@ -65,7 +65,7 @@ def _scope(call: Call) -> Json:
 
 
 def _note(call: Call, scope: Json) -> None:
-    from efm.agents.writes.snapshot import Snapshot
+    from efm.agents.writes.snapshot import Snapshot, sweep
 
     folder = call.project.make_cache(writes.FOLDER)
     earlier = Snapshot.load(last := os.path.join(folder, _LAST))
@@ -73,12 +73,14 @@ def _note(call: Call, scope: Json) -> None:
         snapshot.save(writes.snapshot_path(call.project, call.event))
         if not earlier or earlier.scope != scope:  # all was read, and the next may start before this ends
             snapshot.save(last)
-    if len(files := list(os.scandir(folder))) > _MOST_WAITING:
-        try:
+    try:
+        if len(files := list(os.scandir(folder))) > _MOST_WAITING:
             for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)[: -_MOST_WAITING // 2]:
                 remove(file.path)
-        except FileNotFoundError:
-            pass  # another hook is at work here, and the next one will tidy up
+        if snapshot:
+            sweep(call.project, snapshot)
+    except FileNotFoundError:
+        pass  # another hook is at work here, and the next one will tidy up
 
 
 def _take(call: Call, scope: Json, earlier: Snapshot | None, *, use_git: bool = True) -> Snapshot | None:
