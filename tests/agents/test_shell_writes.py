@@ -298,7 +298,7 @@ def test_old_copies_are_swept_but_not_those_that_a_running_command_needs(repo, n
         run(repo, "echo pass >> src/f.py")
         for copy in copies.iterdir():
             os.utime(copy, (0, 0))
-    assert len(list(copies.iterdir())) <= 3
+    assert len(list(copies.iterdir())) == 4  # of six: the first, and those around the last two commands
     repo.write("src/f.py", BAD + BAD.replace("=", "+="))
     told = respond({**call, "hook_event_name": "PostToolUse"})["hookSpecificOutput"]["additionalContext"]
     assert "src/f.py:2" in told and "src/f.py:1" not in told
