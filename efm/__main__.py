@@ -19,11 +19,8 @@ def _hook() -> None:
     if "--help" in sys.argv:  # the wired commands tell 4.0 by its refusal of this
         print("Usage: efm hook [--agent NAME]\n\n  Answer a client's event from stdin. `efm init` wires it.")
         return
-    import gc
-
     from efm.agents.startup import hasten
 
-    gc.disable()
     hasten()
     from efm.agents import hook
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from _frozen_importlib import ModuleSpec  # `importlib.machinery` has these two as well, at a cost
@@ -15,8 +16,26 @@ if TYPE_CHECKING:
 
 
 def hasten() -> None:
+    gc.disable()
     sys.meta_path.insert(0, _OwnModules)
+    if sys.flags.no_site:
+        sys.meta_path.append(_LateSite)
+    # Wherever pandas is installed, sqlite-utils imports it, which would use up the time for a new index.
+    sys.modules["pandas"] = None  # type: ignore[assignment]
     _import_sqlite_alone()
+
+
+class _LateSite:
+    """Sets up site-packages when an import first needs them. Most hooks use the standard library only."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        import importlib.util
+        import site
+
+        sys.meta_path.remove(cls)
+        site.main()
+        return importlib.util.find_spec(name)
 
 
 class _OwnModules:

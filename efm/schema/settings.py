@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from types import SimpleNamespace
+import sys
 
 from efm import __version__
 from efm.core import cache, quick
@@ -97,5 +97,6 @@ def _resolve(project: Project) -> Json:
 
 def _namespaces(value: Any) -> Any:
     if isinstance(value, dict):
-        return SimpleNamespace(**{key: _namespaces(item) for key, item in value.items()})
+        # `types.SimpleNamespace`, without the import.
+        return type(sys.implementation)(**{key: _namespaces(item) for key, item in value.items()})
     return value
