@@ -18,6 +18,7 @@ _QUICK_WALK = 20_000  # files
 # Whatever the user has set, git is to print UTF-8, and nothing but what was asked for.
 _PLAIN = ("-c", "core.quotepath=off", "-c", "i18n.logOutputEncoding=UTF-8", "-c", "log.showSignature=false")
 _SIGKILL = 9
+_PIPE = 4096  # bytes that any pipe holds before its reader has started
 _SKIPPED = {"node_modules", "__pycache__", "venv", "dist", "build"}
 
 
@@ -131,33 +132,36 @@ def top_of(folder: str) -> str | None:
 def _output(root: str, args: tuple[str, ...], stdin: str | None, timeout: float) -> bytes | None:
     command = ["git", "-C", os.fspath(root), *_PLAIN, "--no-optional-locks", *args]
     try:
-        if stdin is None and sys.platform != "win32":
-            return _spawn(command, timeout)
-        return _run(command, stdin or "", timeout)
+        given = encode(stdin or "")
+        return (_spawn if len(given) <= _PIPE and sys.platform != "win32" else _run)(command, given, timeout)
     except OSError:
         return None
 
 
-def _run(command: list[str], stdin: str, timeout: float) -> bytes | None:
+def _run(command: list[str], stdin: bytes, timeout: float) -> bytes | None:
     import subprocess
 
     try:
         return subprocess.run(
-            command, env=_environment(), input=encode(stdin), capture_output=True, timeout=timeout, check=True
+            command, env=_environment(), input=stdin, capture_output=True, timeout=timeout, check=True
         ).stdout
     except subprocess.SubprocessError:
         return None
 
 
-def _spawn(command: list[str], timeout: float) -> bytes | None:
+def _spawn(command: list[str], stdin: bytes, timeout: float) -> bytes | None:
     """Hooks come this way, and importing `subprocess` takes about as long as starting Python."""
     import select
 
+    fed, feeding = os.pipe()
+    with open(feeding, "wb") as sink:
+        sink.write(stdin)
     reading, writing = os.pipe()
-    with open(reading, "rb", buffering=0) as source:
+    with open(fed, "rb"), open(reading, "rb", buffering=0) as source:
         streams = [
+            (os.POSIX_SPAWN_DUP2, fed, 0),
             (os.POSIX_SPAWN_DUP2, writing, 1),
-            *((os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 2)),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_RDWR, 0),
         ]
         try:
             child = os.posix_spawnp(command[0], command, _environment(), file_actions=streams)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 
 from efm.agents.guarding import findings
-from efm.agents.writes.blame import UNDER_WAY, new_violations, stored
+from efm.agents.writes.blame import new_violations, stored, under_way
 from efm.agents.writes.reflog import Reflog
 from efm.agents.writes.steps import steps
 from efm.core.git import git
@@ -74,8 +74,11 @@ class _Command:
         for path in texts.keys() & self.earlier.files.keys():
             if self.earlier.text(self.call.project, path) is None:  # not kept, so nothing is known to be new
                 del texts[path]
-        heads = dict.fromkeys([self.now.head, *self.visited]) if self.now.head else []
-        return self._new(texts, chain(heads, self._brought(UNDER_WAY)), since_before=True)
+        heads = dict.fromkeys([self.now.head, *self.visited] if self.now.head else [])
+        if self.earlier.head and self.earlier.files.keys().isdisjoint(texts):
+            heads.pop(self.earlier.head, None)  # that is how the files were before
+        begun = under_way(self.call) if self.now.head is not None else []
+        return self._new(texts, chain(heads, begun, self._brought()), since_before=True)
 
     def committed(self, commit: str) -> list[Violation]:
         """A denied line counts whoever wrote it, as it does for a commit that is seen coming."""
@@ -84,11 +87,11 @@ class _Command:
         texts = stored(self.call, commit, filter(self.now.covers, listed.split("\0")[:-1]))
         texts |= {path: None for path in listed.split("\0")[:-1] if path not in texts}
         parents = [self.commits[commit], f"{commit}^", f"{commit}^2"]
-        found = self._new(texts, chain(parents, self._brought(())))
+        found = self._new(texts, chain(parents, self._brought()))
         denied = [violation for violation in found if violation.guard.action == "deny"]
         if len(denied) == len(found):
             return denied
-        written = self._new(texts, chain(parents, self._brought(())), since_before=True)
+        written = self._new(texts, chain(parents, self._brought()), since_before=True)
         return denied + [violation for violation in written if violation.guard.action != "deny"]
 
     def _new(self, texts: Texts, revisions: Iterable[str], *, since_before: bool = False) -> list[Violation]:
@@ -111,11 +114,11 @@ class _Command:
             return []
         return Reflog(self.call.project.root, git_dir).moves(self.earlier.reflog, self.now.reflog)
 
-    def _brought(self, under_way: Iterable[str]) -> Iterator[str]:
+    def _brought(self) -> Iterator[str]:
         """The commits from which git may have brought lines in."""
         if self.now.head is None:
             return
-        names = list(under_way)
+        names: list[str] = []
         stashes = [stash for stash in self.earlier.stashes if stash not in self.now.stashes]
         for step in steps(self.call.event.command, self.call.project.root):
             if step.action == "stash" and not {"pop", "apply", "branch"}.isdisjoint(step.arguments):

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from efm.agents.guarding import PATIENCE, candidates, tell_skipped
-from efm.core.git import stored_files
+from efm.core.git import git, stored_files
 from efm.guards.changes import Change, as_text, line_in_file, size_limit, visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from efm.agents.call import Call
     from efm.guards.engine import Violation
 
     Texts = dict[str, str | None]  # by path; None where there is no text
 
-# While one of these exists, git is in the middle of bringing in another commit's lines.
-UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD^")
+
+
+def under_way(call: Call) -> Iterator[str]:
+    """The commits whose lines git is in the middle of bringing in. It is asked only if they are needed."""
+    listed = git(call.project.root, "rev-list", "--no-walk", "--ignore-missing", *_UNDER_WAY, "--")
+    yield from (listed or "").split()
 
 
 def stored(call: Call, revision: str, paths: Iterable[str]) -> Texts:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
+from itertools import chain
 
 from efm.agents.guarding import findings
-from efm.agents.writes.blame import UNDER_WAY, new_violations, stored
+from efm.agents.writes.blame import new_violations, stored, under_way
 from efm.core.git import STAGED, UNTRACKED, status, top_of
 from efm.core.text import one_line
 from efm.guards.changes import as_text, is_guarded, read_file, size_limit
@@ -109,7 +110,7 @@ def _judge(call: Call, recorded: dict[str, bool]) -> None:
         if recorded[path] and call.project.relative(path):
             data = read_file(os.path.join(call.project.root, path), limit := size_limit(path))
             texts[path] = as_text(data) if data and len(data) <= limit else None
-    origins = (stored(call, revision, texts) for revision in ("HEAD", *UNDER_WAY))
+    origins = (stored(call, revision, texts) for revision in chain(["HEAD"], under_way(call)))
     if denied := [v for v in new_violations(call, texts, origins) if v.guard.action == "deny"]:
         step = _NEXT_STEP.format(one_line(denied[0].guard.record.id, 200))
         call.decide("deny", "\n\n".join([_HEADING, *findings(call, denied), step]))
