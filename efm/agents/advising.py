@@ -49,8 +49,12 @@ def advise(call: Call) -> None:
         return
     refused = call.reply.decision == "deny"
     # Before the lock is taken, since a model may have to load.
-    parts = [] if refused else [moments.look(call, index, edit) for edit in call.event.edits[:_MOST_EDITS]]
-    parts = parts or [moments.Moment(kind, "the call was refused") if refused else moments.look(call, index)]
+    if refused:
+        parts = [moments.Moment(kind, "the call was refused")]
+    elif edits := call.event.edits[:_MOST_EDITS]:
+        parts = [moments.look(call, index, edit) for edit in edits]
+    else:
+        parts = [moments.look(call, index)]
     moment = moments.together(parts)
     with Turn(call) as turn:
         delivery = Delivery(index, turn.context, call.rules, call.config.hooks.max_entries)

@@ -19,7 +19,6 @@ _CLASSES = {
     "gemini": "GeminiEvent",
     "vscode": "VsCodeEvent",
 }
-_COPILOT_HOOKS = ".github/hooks/efm.json"
 
 
 def event_of(payload: Json, wired_for: str) -> WireEvent | None:
@@ -29,7 +28,9 @@ def event_of(payload: Json, wired_for: str) -> WireEvent | None:
     event: WireEvent = getattr(__import__(f"efm.agents.{client}.payloads", fromlist=[name]), name)(payload)
     if wired_for or client not in ("copilot", "vscode"):
         return event
-    return None if os.path.isfile(os.path.join(event.first_folder or event.folder, _COPILOT_HOOKS)) else event
+    from efm.agents.copilot import HOOKS_FILE
+
+    return None if os.path.isfile(os.path.join(event.first_folder or event.folder, HOOKS_FILE)) else event
 
 
 def _client(payload: Json, wired_for: str) -> str:

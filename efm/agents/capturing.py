@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from efm.core.files import tail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,11 +31,5 @@ def _is_on_disk(reply: str, transcript: str) -> bool:
     # Its longest late run of characters that JSON writes as they are.
     runs = "".join(c if " " <= c <= "~" and c not in '"\\' else "\n" for c in reply[-200:]).split("\n")
     ending = max(runs, key=len).encode()
-    try:
-        if not os.path.isfile(transcript):
-            return False
-        with open(transcript, "rb") as file:
-            file.seek(max(0, os.path.getsize(transcript) - 200_000))
-            return len(ending) >= min(20, len(reply)) and ending in file.read(200_000)
-    except OSError:
-        return False
+    written = tail(transcript, 200_000)
+    return len(ending) >= min(20, len(reply)) and ending in written

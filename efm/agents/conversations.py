@@ -61,13 +61,16 @@ def of_session(project: Project, session: str) -> str | None:
 
 
 def current(project: Project) -> str:
-    from efm.agents.codex import transcripts as codex
-    from efm.agents.gemini import transcripts as gemini
-
     agent, session = agent_env.current_agent(), agent_env.current_session()
     if agent == "gemini":
-        return gemini.running(Checkouts(project)) or session
-    return codex.root_of(session) if agent == "codex" else session
+        from efm.agents.gemini.transcripts import running
+
+        return running(Checkouts(project)) or session
+    if agent == "codex":
+        from efm.agents.codex.transcripts import root_of
+
+        return root_of(session)
+    return session
 
 
 def remember(project: Project, session: str, path: str) -> None:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 
-from efm.agents.writes import plain
 from efm.core import quick
+from efm.delivery import context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.agents.event import Event, Reply
     from efm.core.project import Project
 
-_FOLDER = "delivery"  # named as a context there, it is pruned with the contexts
-
 
 def exchange(project: Project, event: Event, reply: Reply) -> None:
     """Hooks run in parallel: an append is whole, and a rename gives the file to one taker."""
-    path = project.cache(_FOLDER, f"context-{plain(event.session + event.agent)}.waiting")
+    path = context.file_of(project, event.session, event.agent, "waiting")
     try:
         if event.reaches_model:
             os.rename(path, taken := f"{path}{os.getpid()}")
@@ -27,7 +25,7 @@ def exchange(project: Project, event: Event, reply: Reply) -> None:
         elif reply.for_model and reply.decision == "deny":
             reply.reasons["deny"] += reply.for_model
         elif reply.for_model:
-            project.make_cache(_FOLDER)
+            project.make_cache(context.FOLDER)
             with open(path, "ab", buffering=0) as waiting:
                 waiting.write(f"{quick.dumps(reply.for_model)}\n".encode())
     except (OSError, ValueError):

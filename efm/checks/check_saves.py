@@ -22,12 +22,12 @@ def list_saves(store: Store, before: MemorySide, after: MemorySide, report: Chec
     """Both sides are folded, so a compaction shows as nothing."""
     for name in sorted(before.entries.keys() | after.entries.keys()):
         old, new = before.entries.get(name), after.entries.get(name)
-        if new and in_force(new):
+        if new and new.in_force:
             if old is None:
                 report.added.append(_saved(new, _said(new)))
             elif changes := field_changes(old, new):
                 report.updated.append(_saved(new, changes))
-        elif old and in_force(old):
+        elif old and old.in_force:
             report.retired.append(_saved(old, [FieldChange("state", state_of(old), state_of(new))]))
     report.conflicts = [
         Conflict(name, redact(new.title), found["field"], _words(found["kept"]), _words(found["other"]))
@@ -36,10 +36,6 @@ def list_saves(store: Store, before: MemorySide, after: MemorySide, report: Chec
     ]
     if store.config.reasoning.contradiction_detection:
         report.contradictions = list(_contradictions(store, before, after))
-
-
-def in_force(record: Record) -> bool:
-    return not record.deprecated and not record.archived
 
 
 def state_of(record: Record | None) -> str:
@@ -97,10 +93,10 @@ def _contradictions(store: Store, before: MemorySide, after: MemorySide) -> Iter
 
     def disagreed(one: Record, other: Record) -> bool:
         earlier = (before.entries.get(r.id) if r.id in after.entries else r for r in (one, other))
-        claims = [Claim(record) for record in earlier if record and in_force(record)]
+        claims = [Claim(record) for record in earlier if record and record.in_force]
         return len(claims) == 2 and judge(claims[0], claims[1], threshold=threshold).kind == "contradiction"
 
-    if not (saved := list(filter(in_force, after.entries.values()))):
+    if not (saved := [record for record in after.entries.values() if record.in_force]):
         return
     compared = store.read(lambda index: [alike.compare(store, index, record) for record in saved])
     seen = set()

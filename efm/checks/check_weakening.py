@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from efm.checks.check_report import Breach, Weakened
-from efm.checks.check_saves import field_changes, in_force, state_of
+from efm.checks.check_saves import field_changes, state_of
 from efm.checks.check_sides import MemorySide
 from efm.checks.git_diff import Diff
 from efm.core import globs
@@ -54,7 +54,7 @@ class Weakening:
         how = self._losses(old, new) if new else []
         if new is None or new.record.id != name:
             how.insert(0, _ending(record))
-        changes = field_changes(old.record, record) if record and in_force(record) else []
+        changes = field_changes(old.record, record) if record and record.in_force else []
         return Weakened(
             name, redact(old.record.title), list(map(redact, how)), self._missed(old, new), changes
         )
@@ -126,7 +126,7 @@ def _present(diff: Diff) -> list[str]:
 def _ending(record: Record | None) -> str:
     if record is None:
         return "retired: it was removed, or can no longer be read"
-    if not in_force(record):
+    if not record.in_force:
         return f"retired: the entry was {state_of(record)}"
     return f"retired: {Guard(record).fault}" if record.guard else "retired: the entry no longer has a guard"
 

@@ -63,6 +63,18 @@ def read_text(path: str | os.PathLike[str], *, lossless: bool = False) -> str:
         return decode(file.read(), os.fspath(path), lossless=lossless)
 
 
+def tail(path: str, size: int) -> bytes:
+    """The file's last `size` bytes. Empty if it cannot be read, or is no regular file: a pipe would block."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
 def signature(path: str) -> str:
     """Changes whenever the file does, even if its size and modification time are put back."""
     try:

@@ -46,6 +46,10 @@ class Record:
         self.meta: Json = get("_meta") or {}
 
     @property
+    def in_force(self) -> bool:
+        return not self.deprecated and not self.archived
+
+    @property
     def situations(self) -> list[str]:
         """Moments at which it matters. EFM 4.0 stores anything under this name; only text counts."""
         given = self.data.get("situations")

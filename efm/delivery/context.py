@@ -27,7 +27,7 @@ class Context:
     """
 
     def __init__(self, project: Project, session: str, agent: str = "") -> None:
-        self._path = project.cache(FOLDER, f"{_PREFIX}{_safe(session)}.{_safe(agent)}.json")
+        self._path = file_of(project, session, agent, "json")
         try:
             self._text = files.read_text(self._path)
             self._set(quick.loads(self._text))
@@ -67,6 +67,11 @@ class Context:
         ):
             files.write_atomic(self._path, text)
             self._text = text
+
+
+def file_of(project: Project, session: str, agent: str, suffix: str) -> str:
+    """A file that belongs to one context, and that `prune` removes in time."""
+    return project.cache(FOLDER, f"{_PREFIX}{_safe(session)}.{_safe(agent)}.{suffix}")
 
 
 def prune(project: Project) -> None:

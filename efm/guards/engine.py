@@ -103,7 +103,7 @@ class Skipped:
 
 def guards_of(records: Iterable[Record]) -> list[Guard]:
     """The guards in force, strictest first."""
-    found = [Guard(r) for r in records if r.guard and not r.deprecated and not r.archived]
+    found = [Guard(r) for r in records if r.guard and r.in_force]
     return sorted(
         found, key=lambda guard: (ACTIONS.index(guard.action), guard.record.urgency, guard.record.id)
     )

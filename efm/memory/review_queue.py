@@ -141,7 +141,7 @@ class ReviewQueue(list[ReviewItem]):
         records = [found[name] for name in item.ids if name in found]
         if item.kind == "conflict":
             again = [each for each in _conflicts(store) if each.ids == item.ids]
-        elif len(records) < len(item.ids) or any(record.deprecated or record.archived for record in records):
+        elif len(records) < len(item.ids) or not all(record.in_force for record in records):
             return None
         elif item.kind == "evidence":
             again = _doubts(store, records)

@@ -18,4 +18,4 @@ def guards_and_digests(store: Store, ids: set[str], with_guards: bool) -> tuple[
             digests.update(snapshot.digests)
             for name in guarded.intersection(snapshot.places):
                 records[name] = Record(State(snapshot.versions(name)).entry or {})
-    return [r for r in records.values() if r.guard and not r.deprecated and not r.archived], digests
+    return [r for r in records.values() if r.guard and r.in_force], digests

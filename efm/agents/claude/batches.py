@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from efm.core.files import tail
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from efm.agents.event import Event
@@ -19,14 +21,9 @@ def sent_together(event: Event, first: str) -> bool:
         path = os.path.join(
             path.removesuffix(".jsonl"), "subagents", f"agent-{os.path.basename(event.agent)}.jsonl"
         )
-    if not first or not second or first == second or not os.path.isfile(path):
+    if not first or not second or first == second:
         return False
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
-            lines = file.read().split(b"\n")
-    except OSError:
-        return False
+    lines = tail(path, _TAIL).split(b"\n")
     reply = _reply_with(lines, second)
     return reply is not None and reply == _reply_with(lines, first)
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from efm.agents.wire import WireEvent, text_of
 from efm.core import quick
+from efm.core.files import tail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,17 +44,15 @@ class CodexEvent(WireEvent):
 
 def _exit_code(transcript: str, call_id: str) -> int | None:
     """The payload does not have it, but the transcript does by now."""
-    if not (call_id and os.path.isfile(transcript)):
+    if not call_id:
         return None
     try:
-        with open(transcript, "rb") as file:
-            for reach in (_TAIL // 100, _TAIL):
-                file.seek(max(os.fstat(file.fileno()).st_size - reach, 0))
-                for line in reversed(file.read(reach).split(b"\n")[1:]):
-                    if call_id.encode() in line and b'"CommandExecution"' in line:
-                        item = quick.loads(line.decode())["payload"]["item"]
-                        if item["id"] == call_id:
-                            return int(item["exit_code"])
-    except (OSError, ValueError, LookupError, TypeError):
+        for reach in (_TAIL // 100, _TAIL):
+            for line in reversed(tail(transcript, reach).split(b"\n")[1:]):
+                if call_id.encode() in line and b'"CommandExecution"' in line:
+                    item = quick.loads(line.decode())["payload"]["item"]
+                    if item["id"] == call_id:
+                        return int(item["exit_code"])
+    except (ValueError, LookupError, TypeError):
         pass
     return None

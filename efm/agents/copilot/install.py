@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from efm.agents.copilot import HOOKS_FILE
 from efm.agents.merging import launching
 from efm.agents.merging.client import Client
 from efm.agents.merging.settings_file import SettingsFile, read_foreign
@@ -47,7 +48,7 @@ def _obstacles(settings: SettingsFile) -> Iterator[str]:
 CLIENT = Client(
     name="copilot",
     title="Copilot",
-    hooks_file=".github/hooks/efm.json",
+    hooks_file=HOOKS_FILE,
     hooks={
         "SessionStart": _hook(30, start=True),
         "UserPromptSubmit": _hook(15),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from efm.agents.copilot import transcript_path
 from efm.agents.wire import WireEvent, arguments, text_of
-from efm.core.agent_env import client_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,9 +53,7 @@ class CopilotEvent(WireEvent):
         self._sent = payload.get("timestamp")
         self.loads_rules = self.kind == "start"  # those without paths; it only lists the others
         if self.kind in ("start", "compact", "end") and not self.transcript:  # only Stop names the file
-            self.transcript = os.path.join(
-                client_folder("copilot"), "session-state", self.session, "events.jsonl"
-            )
+            self.transcript = transcript_path(self.session)
         if self.kind == "compact":
             self.origin = "compacted"
         elif tool in ("bash", "powershell"):

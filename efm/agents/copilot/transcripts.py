@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from efm.agents.checkouts import Checkouts, folder_in, listing
+from efm.agents.copilot import transcript_path
 from efm.core.agent_env import client_folder
 from efm.drafts.transcript import Fields, Tool, Transcript, Turn, as_object, as_objects, as_text, head, said
 
@@ -23,7 +24,7 @@ def of_project(checkouts: Checkouts) -> list[str]:
 
 
 def of_session(session: str) -> str | None:
-    path = os.path.join(client_folder("copilot"), "session-state", session, "events.jsonl")
+    path = transcript_path(session)
     return path if os.path.isfile(path) else None
 
 

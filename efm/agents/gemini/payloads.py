@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from efm.agents.gemini import ATTACHED_FILES
 from efm.agents.wire import WireEvent, arguments, joined, text_of
 
 TYPE_CHECKING = False
@@ -35,7 +36,7 @@ class GeminiEvent(WireEvent):
         failed = isinstance(response, dict) and bool(response.get("error"))
         self.reaches_model &= not failed
         if self.kind == "prompt":
-            self.text = typed(self.text)
+            self.text = _typed(self.text)
         elif self.kind == "stop":
             self.text = text_of(payload, "prompt_response")
         elif self.tool == "read_file" and not failed:
@@ -57,8 +58,8 @@ class GeminiEvent(WireEvent):
         return answer
 
 
-def typed(prompt: str) -> str:
+def _typed(prompt: str) -> str:
     """Without what hooks said before it, and the files that it names."""
     while prompt.lstrip().startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2]
-    return prompt.partition("\n--- Content from referenced files ---")[0].strip()
+    return prompt.partition(ATTACHED_FILES)[0].strip()

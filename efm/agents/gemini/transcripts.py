@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from efm.agents.checkouts import Checkouts, latest_first, listing, transcripts_in
+from efm.agents.gemini import ATTACHED_FILES
 from efm.core import files
 from efm.core.agent_env import client_folder
 from efm.drafts.transcript import (
@@ -27,7 +28,6 @@ from efm.drafts.transcript import (
 
 _HOOK = re.compile(r"<hook_context>(.*?)(?:</hook_context>|\Z)", re.DOTALL)
 _EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
-_FILES = "\n--- Content from referenced files ---"
 # How text starts that the client, and no person, puts into a prompt.
 _MACHINE_TEXT = (
     *("<session_context>", "<scratchpad>", "System: Potential loop", "[System: ", "Please continue."),
@@ -98,7 +98,7 @@ class _Chat(Transcript):
     def _prompt(self, parts: list[str], displayed: object) -> Iterator[Turn]:
         """`displayed` is what was typed, where the model got something else. A hook's retry repeats it."""
         whole = "\n".join(parts)
-        sent = _HOOK.sub("", whole).partition(_FILES)[0].strip()
+        sent = _HOOK.sub("", whole).partition(ATTACHED_FILES)[0].strip()
         typed = _HOOK.sub("", "\n".join(_texts(displayed))).strip() if displayed else sent
         is_copy = not self._is_new(hash(whole)) and not (displayed or self._is_answered)
         is_retry = self._is_headless or (typed == self._typed != sent and self._is_answered)
@@ -167,8 +167,5 @@ def _name(path: str) -> str:
 
 
 def _awaits_efm(path: str) -> bool:
-    with suppress(OSError), open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - _TAIL))
-        last = file.read().rpartition(b'"toolCalls":')[2].partition(b"\n")[0]
-        return b'"status":"scheduled"' in last and b"efm" in last
-    return False
+    last = files.tail(path, _TAIL).rpartition(b'"toolCalls":')[2].partition(b"\n")[0]
+    return b'"status":"scheduled"' in last and b"efm" in last

@@ -27,7 +27,7 @@ def uninstall(
     wired, named = clients.wired(project), clients.named(agents)
     if named and not named & wired:
         return Setup(project.root, dry_run, [], [])
-    leaving = named or {CLAUDE, *wired}
+    leaving = {CLAUDE, *wired} & named if named else {CLAUDE, *wired}
     staying = wired - leaving
     changes = Changes(project, follow_links=True)
     launcher = (
@@ -35,10 +35,10 @@ def uninstall(
     )
     receipt = local_settings.find_receipt(project)
     if local:
-        notes = _plan_local(changes, receipt, leaving & {CLAUDE, *wired})
+        notes = _plan_local(changes, receipt, leaving)
     else:
         notes = []
-        _plan(changes, receipt, leaving & {CLAUDE, *wired}, staying)
+        _plan(changes, receipt, leaving, staying)
     outcome = Setup(project.root, dry_run, changes.summary() + launcher.summary(), changes.warnings, notes)
     is_end = not (staying or local)
     unused = is_end and _is_unused(project, receipt)

@@ -20,14 +20,8 @@ _MOST_CHARACTERS = 8000  # past 10,000 a client shows the model only a part
 # Known events at which there is nothing to do.
 _IDLE = (
     *("PermissionRequest", "PostCompact", "SubagentStop", "subagentStop", "Notification", "Interrupt"),
-    *(
-        "UserPromptExpansion",
-        "PostToolBatch",
-        "PreCompress",
-        "BeforeModel",
-        "AfterModel",
-        "BeforeToolSelection",
-    ),
+    *("UserPromptExpansion", "PostToolBatch"),
+    *("PreCompress", "BeforeModel", "AfterModel", "BeforeToolSelection"),
 )
 
 

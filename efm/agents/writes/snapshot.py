@@ -62,7 +62,9 @@ class Snapshot:
     def text(self, project: Project, path: str) -> str | None:
         """What `read` gave when the snapshot was taken."""
         mark, length = self.files[path]
-        return cache.load(_copy(project, path, mark), str) if length else None if length is None else ""
+        if length is None:
+            return None
+        return cache.load(_copy(project, path, mark), str) if length else ""
 
     def read(self, project: Project, path: str) -> str | None:
         """The file's text now: empty if no guard could match it, and None if it is too large to judge."""

@@ -73,7 +73,7 @@ class _Pages:
         def listed(records: list[Record]) -> list[str]:
             return [f"[[{self.names[record.id]}]]" for record in records]
 
-        live = [record for record in self.entries if not record.deprecated and not record.archived]
+        live = [record for record in self.entries if record.in_force]
         topics = [f"[[{name}]] ({len(self.graph.topics[tag])})" for tag, name in self.topics.items()]
         lines = ["# Project memory", "", f"{count(len(live), 'live entry')}, exported by `efm export`."]
         lines += _section("Topics", topics)
